@@ -1,0 +1,1 @@
+"""The segmenter service: batching, model swap and the servicer."""

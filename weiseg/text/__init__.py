@@ -1,0 +1,1 @@
+"""From code points to units: character classes, rules and the scanner."""
