@@ -1,0 +1,1 @@
+"""Posts, gold text, word lists and labels, as people save them."""
