@@ -15,6 +15,11 @@ _FIRST_CJK = "\u2e80"
 
 
 def read_words(path: Source, encoding: str = "utf-8") -> list[Entry]:
+    """Reads a file of entries. See `parse_words`."""
+    return parse_words(read_text(path, encoding), path)
+
+
+def parse_words(text: str, path: Source) -> list[Entry]:
     """Reads `word [frequency] [tag] [!]`, an entry a line.
 
     `!` forces the entry, and forces a split at each `|` in it. A word that holds spaces is taken
@@ -22,7 +27,7 @@ def read_words(path: Source, encoding: str = "utf-8") -> list[Entry]:
     in `Moss Quest 2`: a plain list keeps the line whole, and a list that gives frequencies or tags
     elsewhere gets jieba's reading as well.
     """
-    lines = read_text(path, encoding).split("\n")
+    lines = text.split("\n")
     if suffix_of(path) == "csv":
         lines = _commas_to_tabs(lines)
     entries: list[Entry] = []

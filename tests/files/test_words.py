@@ -1,0 +1,74 @@
+from pathlib import Path
+
+import jieba
+import pytest
+
+from weiseg.entry import Entry
+from weiseg.errors import InvalidInputError
+from weiseg.files.words import read_words
+
+
+@pytest.mark.parametrize(
+    ("line", "entry"),
+    [
+        ("云顶雾芽", Entry("云顶雾芽")),
+        ("云顶雾芽 5", Entry("云顶雾芽", 5)),
+        ("云顶雾芽 nz", Entry("云顶雾芽", None, "nz")),
+        ("云顶雾芽 5 tea", Entry("云顶雾芽", 5, "tea")),
+        ("  云顶雾芽\u30005\u3000nz ", Entry("云顶雾芽", 5, "nz")),
+        ("云顶雾芽\tnz\t5", Entry("云顶雾芽", 5, "nz")),
+        ("云顶雾芽 0", Entry("云顶雾芽", 0)),
+        ("C++ 3 nz", Entry("C++", 3, "nz")),
+        ("Nimbus Air认证 2000", Entry("Nimbus Air认证", 2000)),
+        ("#define", Entry("#define")),
+        ("A|B", Entry("A|B")),
+        ("Yahoo!", Entry("Yahoo!")),
+        ("985", Entry("985")),
+        ("Moss Quest 2", Entry("Moss Quest 2")),
+        ("Nimbus 13 mini", Entry("Nimbus 13 mini")),
+        ("machine learning", Entry("machine learning")),
+        ("công an", Entry("công an")),
+        ("Moss Quest 2\t40\tnz", Entry("Moss Quest 2", 40, "nz")),
+        ('"星澜 14"', Entry("星澜 14")),
+        ('"星澜 14" 7 nz', Entry("星澜 14", 7, "nz")),
+        ("天猫 !", Entry("天猫", forced=True)),
+        ("天猫\t9\tnz\t!", Entry("天猫", 9, "nz", forced=True)),
+        ("Moss Quest 2 !", Entry("Moss Quest 2", forced=True)),
+        ("和|尚未|结婚 !", Entry("和尚未结婚", cuts=(1, 3))),
+    ],
+)
+def test_one_line(saved, line, entry):
+    assert read_words(saved(line)) == [entry]
+
+
+def test_a_line_in_doubt_is_whole_in_a_plain_list(saved):
+    assert read_words(saved("云顶雾芽\nMoss Quest 2\n")) == [Entry("云顶雾芽"), Entry("Moss Quest 2")]
+
+
+@pytest.mark.parametrize("other", ["云顶雾芽 5", "Nimbus Air 30"])
+def test_a_line_in_doubt_is_read_both_ways_in_a_list_with_frequencies(saved, other):
+    assert {Entry("Moss Quest", 2), Entry("Moss Quest 2")} < set(
+        read_words(saved(f"{other}\nMoss Quest 2\n"))
+    )
+
+
+def test_a_bom_crlf_and_blank_lines_change_nothing(saved):
+    assert read_words(saved("\ufeff云顶 5\r\n\r\n \r\n雾芽\r\n")) == read_words(saved("云顶 5\n雾芽"))
+
+
+@pytest.mark.parametrize("delimiter", ",;")
+def test_a_spreadsheets_csv(saved, delimiter):
+    path = saved('星澜 14,7,nz\n"一,二",,\n'.replace(",", delimiter), "words.csv")
+    assert read_words(path) == [Entry("星澜 14", 7, "nz"), Entry(f"一{delimiter}二")]
+
+
+def test_jiebas_own_dictionary_reads_as_jieba_reads_it(saved):
+    lines = Path(jieba.__file__).with_name("dict.txt").read_text(encoding="utf-8").splitlines()
+    lines = lines[:200] + lines[::50]
+    expected = [Entry(word, int(count), tag) for word, count, tag in map(str.split, lines)]
+    assert read_words(saved("\n".join(lines))) == expected
+
+
+def test_a_split_with_an_empty_side_names_its_line(saved):
+    with pytest.raises(InvalidInputError, match="line 2: a forced split"):
+        read_words(saved("天猫\n天猫| !\n"))
