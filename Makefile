@@ -4,7 +4,7 @@ BIN := $(VENV)/bin
 DATA ?= ../shared/data
 export ORT_DISABLE_TELEMETRY := 1
 
-.PHONY: install redis test lint
+.PHONY: protos lint-protos install redis test lint
 
 install: $(VENV)/installed
 
@@ -24,3 +24,14 @@ lint: install
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+protos: install
+	scripts/protos
+
+.tools/protos/bin/buf:
+	micromamba create --yes --quiet --prefix $(CURDIR)/.tools/protos --channel conda-forge buf grpcurl
+
+lint-protos: install .tools/protos/bin/buf
+	.tools/protos/bin/buf lint
+	rm -rf build/protos && mkdir -p build/protos && scripts/protos build/protos
+	diff -r -x __init__.py -x __pycache__ build/protos/weiseg/v1 weiseg/v1

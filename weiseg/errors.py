@@ -55,3 +55,21 @@ class UnavailableError(WeisegError):
     """A server or Redis cannot be reached; the same request may pass later."""
 
     status = "UNAVAILABLE"
+
+
+class DeadlineExceededError(WeisegError):
+    """The caller's time ran out."""
+
+    status = "DEADLINE_EXCEEDED"
+
+
+class UnauthenticatedError(WeisegError):
+    """The token is missing or unknown."""
+
+    status = "UNAUTHENTICATED"
+
+
+class PermissionDeniedError(WeisegError):
+    """The token lacks the right that the call needs."""
+
+    status = "PERMISSION_DENIED"

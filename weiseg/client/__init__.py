@@ -1,0 +1,1 @@
+"""Typed clients of the three services, blocking and asyncio. They raise the errors of `weiseg.errors`."""

@@ -1,0 +1,201 @@
+"""What every client does: send, retry, and translate errors, blocking or with asyncio.
+
+A service's calls are written once, in a class whose methods build requests and are marked with `unary`
+or `streaming`. Mixed with `Client` they block; mixed with `AsyncClient` they are awaited.
+"""
+
+import asyncio
+import queue
+from collections.abc import AsyncIterable, AsyncIterator, Awaitable, Callable, Iterable, Iterator
+from functools import wraps
+from typing import Any, ClassVar, Concatenate, Generic, ParamSpec, Self, TypeVar, overload
+
+import grpc
+from google.protobuf.descriptor import ServiceDescriptor
+from google.protobuf.message import Message
+from google.protobuf.message_factory import GetMessageClass
+
+from weiseg.client.connection import Connection, call_shape
+from weiseg.client.failures import from_rpc_error
+
+P = ParamSpec("P")
+Reply = TypeVar("Reply")
+Blocking = TypeVar("Blocking")
+Awaited = TypeVar("Awaited")
+Item = TypeVar("Item")
+
+
+class _Base:
+    service: ClassVar[ServiceDescriptor]
+    _api: ClassVar[Any]
+
+    def __init__(self, server: str | Connection = Connection.address, **options: Any) -> None:
+        """Takes a `Connection`, or its fields: `Client("host:50051", token="...")`."""
+        self.connection = Connection(server, **options) if isinstance(server, str) else server
+        self._metadata = self.connection.metadata
+        self._channel = self.connection.open(self.service, self._api)
+        self._methods = {
+            method.name: getattr(self._channel, call_shape(method))(
+                f"/{self.service.full_name}/{method.name}",
+                GetMessageClass(method.input_type).SerializeToString,
+                GetMessageClass(method.output_type).FromString,
+                _registered_method=True,
+            )
+            for method in self.service.methods
+        }
+
+    def _failure(self, error: BaseException, upload: "_Upload | None" = None) -> BaseException:
+        if upload and upload.failure:
+            return upload.failure
+        return from_rpc_error(error, self.connection.address) if isinstance(error, grpc.RpcError) else error
+
+
+class _Upload:
+    """Streamed requests. If making them fails, the call is cancelled and the caller gets that failure."""
+
+    def __init__(self, requests: Any) -> None:
+        self._requests = requests
+        self._call: queue.SimpleQueue[Any] = queue.SimpleQueue()
+        self.failure: Exception | None = None
+
+    def start(self, method: Callable[..., Any], metadata: Any, asynchronous: bool = False) -> Any:
+        call = method(self._pull_async() if asynchronous else self._pull(), metadata=metadata)
+        self._call.put(call)
+        return call
+
+    def _pull(self) -> Iterator[Message]:
+        try:
+            yield from self._requests
+        except Exception as error:
+            self._abandon(error)
+
+    async def _pull_async(self) -> AsyncIterator[Message]:
+        try:
+            async for request in as_async(self._requests):
+                yield request
+        except Exception as error:
+            self._abandon(error)
+
+    def _abandon(self, error: Exception) -> None:
+        self.failure = error
+        self._call.get().cancel()
+
+
+class Client(_Base):
+    """A blocking client. Threads may share one."""
+
+    _api = grpc
+
+    def call(self, method: str, request: Message | Iterable[Message]) -> Any:
+        """Calls a method that has one reply."""
+        send, upload = self._methods[method], None
+        try:
+            if isinstance(request, Message):
+                return send(request, timeout=self.connection.timeout, metadata=self._metadata)
+            upload = _Upload(request)
+            return upload.start(send.future, self._metadata).result()
+        except (grpc.RpcError, grpc.FutureCancelledError) as error:
+            raise self._failure(error, upload) from None
+
+    def stream(self, method: str, request: Message | Iterable[Message]) -> Iterator[Any]:
+        """Calls a method that streams its replies. Leaving the loop early cancels the call."""
+        send, upload = self._methods[method], None if isinstance(request, Message) else _Upload(request)
+        call = upload.start(send, self._metadata) if upload else send(request, metadata=self._metadata)
+        try:
+            yield from call
+        except grpc.RpcError as error:
+            raise self._failure(error, upload) from None
+        finally:
+            call.cancel()
+
+    def close(self) -> None:
+        self._channel.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+
+class AsyncClient(_Base):
+    """An asyncio client, with the methods of `Client`. Create it inside the loop that will use it."""
+
+    _api = grpc.aio
+
+    async def call(self, method: str, request: Message | Iterable[Message] | AsyncIterable[Message]) -> Any:
+        send, upload = self._methods[method], None
+        try:
+            if isinstance(request, Message):
+                return await send(request, timeout=self.connection.timeout, metadata=self._metadata)
+            upload = _Upload(request)
+            return await upload.start(send, self._metadata, asynchronous=True)
+        except (grpc.RpcError, asyncio.CancelledError) as error:
+            raise self._failure(error, upload) from None
+
+    async def stream(
+        self, method: str, request: Message | Iterable[Message] | AsyncIterable[Message]
+    ) -> AsyncIterator[Any]:
+        send, upload = self._methods[method], None if isinstance(request, Message) else _Upload(request)
+        call = upload.start(send, self._metadata, True) if upload else send(request, metadata=self._metadata)
+        try:
+            async for reply in call:
+                yield reply
+        except (grpc.RpcError, asyncio.CancelledError) as error:
+            raise self._failure(error, upload) from None
+        finally:
+            call.cancel()
+
+    async def close(self) -> None:
+        await self._channel.close()
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.close()
+
+
+async def as_async(items: Iterable[Item] | AsyncIterable[Item]) -> AsyncIterator[Item]:
+    if isinstance(items, AsyncIterable):
+        async for item in items:
+            yield item
+    else:
+        for item in items:
+            yield item
+
+
+class _Method(Generic[P, Blocking, Awaited]):
+    """Only a type: a method that returns `Blocking` on a `Client` and `Awaited` on an `AsyncClient`."""
+
+    @overload
+    def __get__(self, client: Client, owner: type) -> Callable[P, Blocking]: ...
+    @overload
+    def __get__(self, client: AsyncClient, owner: type) -> Callable[P, Awaited]: ...
+    def __get__(self, client: Any, owner: type) -> Any:
+        raise NotImplementedError
+
+
+def _sending(way: str, method: str) -> Callable[[Callable[..., Any]], Any]:
+    def decorate(build: Callable[..., Any]) -> Any:
+        @wraps(build)
+        def send(client: Any, *args: Any, **kwargs: Any) -> Any:
+            return getattr(client, way)(method, build(client, *args, **kwargs))
+
+        return send
+
+    return decorate
+
+
+def unary(
+    method: str, reply: type[Reply]
+) -> Callable[[Callable[Concatenate[Any, P], Any]], _Method[P, Reply, Awaitable[Reply]]]:
+    """Marks a method that builds the request, or the stream of requests, of a call with one reply."""
+    return _sending("call", method)
+
+
+def streaming(
+    method: str, reply: type[Reply]
+) -> Callable[[Callable[Concatenate[Any, P], Any]], _Method[P, Iterator[Reply], AsyncIterator[Reply]]]:
+    """Like `unary`, for a call that streams its replies."""
+    return _sending("stream", method)

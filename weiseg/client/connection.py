@@ -1,0 +1,93 @@
+"""Where a server is, and how to be let in."""
+
+import json
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import grpc
+from google.protobuf.descriptor import MethodDescriptor, ServiceDescriptor
+
+from weiseg.client.options import DEFAULT_SERVER
+from weiseg.errors import InvalidInputError
+
+KEEPALIVE_OPTIONS = [("grpc.keepalive_time_ms", 30_000), ("grpc.http2.max_pings_without_data", 0)]
+"""Both ends ping while a call is open, so that a stream to a vanished machine ends."""
+
+_MAX_REPLY_BYTES = 128 << 20
+
+
+@dataclass(frozen=True)
+class Connection:
+    """`address` is HOST:PORT or any gRPC target. Calls are spread over all the addresses of a name.
+
+    TLS is used if any of its fields is given; without `tls_ca`, the public authorities are trusted.
+    """
+
+    address: str = DEFAULT_SERVER
+    token: str | None = field(default=None, repr=False)
+    tls: bool = False
+    tls_ca: str | Path | None = None
+    tls_cert: str | Path | None = None
+    tls_key: str | Path | None = None
+    timeout: float | None = 60.0
+    """Seconds allowed for a call that streams neither way."""
+
+    def __post_init__(self) -> None:
+        if self.token:
+            check_token(self.token)
+        if bool(self.tls_cert) != bool(self.tls_key):
+            raise InvalidInputError("--tls-cert and --tls-key go together")
+
+    @property
+    def metadata(self) -> tuple[tuple[str, str], ...] | None:
+        return (("authorization", f"Bearer {self.token}"),) if self.token else None
+
+    def open(self, service: ServiceDescriptor, api: Any = grpc) -> Any:
+        """A channel of `api`, which is `grpc` or `grpc.aio`."""
+        options = [
+            ("grpc.service_config", _service_config(service)),
+            ("grpc.max_receive_message_length", _MAX_REPLY_BYTES),
+            ("grpc.initial_reconnect_backoff_ms", 100),
+            ("grpc.max_reconnect_backoff_ms", 2000),
+            ("grpc.dns_min_time_between_resolutions_ms", 1000),
+            ("grpc.use_local_subchannel_pool", 1),
+            *KEEPALIVE_OPTIONS,
+        ]
+        files = (self.tls_ca, self.tls_key, self.tls_cert)
+        if not (self.tls or any(files)):
+            return api.insecure_channel(self.address, options)
+        credentials = grpc.ssl_channel_credentials(*(Path(f).read_bytes() if f else None for f in files))
+        return api.secure_channel(self.address, credentials, options)
+
+
+def check_token(token: str) -> None:
+    if not re.fullmatch(r"[!-~]+", token):
+        raise InvalidInputError("a token must be printable ASCII with no spaces, and not empty")
+
+
+def call_shape(method: MethodDescriptor) -> str:
+    """gRPC's name for how a method streams, such as "unary_stream"."""
+    sides = (method.client_streaming, method.server_streaming)
+    return "_".join("stream" if streams else "unary" for streams in sides)
+
+
+def _service_config(service: ServiceDescriptor) -> str:
+    """Round robin, and retries of the calls that send one request: the protos make those safe to repeat."""
+    retried = [
+        {"service": service.full_name, "method": m.name} for m in service.methods if not m.client_streaming
+    ]
+    policy = {
+        "maxAttempts": 5,
+        "initialBackoff": "0.05s",
+        "maxBackoff": "1s",
+        "backoffMultiplier": 2.5,
+        "retryableStatusCodes": ["UNAVAILABLE"],
+    }
+    return json.dumps(
+        {
+            "loadBalancingConfig": [{"round_robin": {}}],
+            "methodConfig": [{"name": retried, "retryPolicy": policy}],
+        }
+    )

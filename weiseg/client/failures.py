@@ -1,0 +1,31 @@
+"""Turns a failed call back into the error that the server raised."""
+
+from typing import Any
+
+from weiseg import errors
+
+ERROR_TRAILER = "weiseg-error"
+"""Names the error's class, so that no client has to read messages."""
+
+_BY_NAME: dict[str, type[errors.WeisegError]] = {
+    name: kind for name, kind in vars(errors).items() if name.endswith("Error")
+}
+# Reversed, so that the general class of a status wins over the special ones below it.
+_BY_STATUS = {kind.status: kind for kind in reversed(_BY_NAME.values())}
+
+
+def named_error(name: str, message: str) -> errors.WeisegError:
+    return _BY_NAME.get(name, errors.WeisegError)(message)
+
+
+def from_rpc_error(error: Any, address: str) -> errors.WeisegError:
+    trailers = {key: value for key, value in error.trailing_metadata() or ()}  # noqa: C416
+    details, status = error.details() or "", error.code().name
+    if trailers.get(ERROR_TRAILER) in _BY_NAME:
+        return named_error(trailers[ERROR_TRAILER], details)
+    if status == "UNIMPLEMENTED":
+        return errors.PreconditionError(f"the server at {address} does not run the service that was called")
+    if status == "RESOURCE_EXHAUSTED" and "larger than max" in details:
+        return errors.LimitExceededError(f"a message is over the size limit, in bytes: {details}")
+    kind = errors.UnavailableError if status == "CANCELLED" else _BY_STATUS.get(status, errors.WeisegError)
+    return kind(f"the call to {address} failed: {details}")

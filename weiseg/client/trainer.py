@@ -1,0 +1,185 @@
+"""Clients of the trainer. trainer.proto describes each call and reply."""
+
+import asyncio
+import uuid
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from weiseg.client.base import AsyncClient, Client, streaming, unary
+from weiseg.client.entries import to_message
+from weiseg.client.failures import named_error
+from weiseg.client.transfer import CHUNK_BYTES, files_under, new_folder, read_chunks, write_chunk
+from weiseg.entry import Entry
+from weiseg.errors import DamagedBundleError, NotFoundError, PreconditionError
+from weiseg.v1 import trainer_pb2 as pb
+
+if TYPE_CHECKING:
+    from weiseg.bundle import Bundle
+
+_ENTRIES_PER_MESSAGE = 1000
+
+
+class _TrainerCalls:
+    service = pb.DESCRIPTOR.services_by_name["TrainerService"]
+
+    @unary("Train", pb.TrainResponse)
+    def train(
+        self,
+        gold: Iterable[Path],
+        *,
+        dev: Path | None = None,
+        raw: Iterable[Path] = (),
+        words: Iterable[Path] = (),
+        recipe: pb.Recipe | None = None,
+        promote_channel: str = "",
+        encoding: str = "utf-8",
+    ) -> Iterator[pb.TrainRequest]:
+        yield pb.TrainRequest(recipe=recipe, promote_channel=promote_channel, request_id=uuid.uuid4().hex)
+        roles = {"ROLE_GOLD": gold, "ROLE_DEV": [dev] if dev else [], "ROLE_RAW": raw, "ROLE_WORDS": words}
+        for role, paths in roles.items():
+            for number, path in enumerate(paths, 1):
+                name = f"{number}-{Path(path).name.removesuffix('.gz')}"
+                for text in _pieces(path, encoding):
+                    yield pb.TrainRequest(chunk=pb.CorpusChunk(role=role, name=name, text=text))
+        yield pb.TrainRequest(last=True)
+
+    @unary("Retrain", pb.RetrainResponse)
+    def retrain(self, pool: str = "default") -> pb.RetrainRequest:
+        return pb.RetrainRequest(pool=pool)
+
+    @unary("SetRetrainingPolicy", pb.SetRetrainingPolicyResponse)
+    def set_policy(self, pool: str, policy: pb.RetrainingPolicy | None) -> pb.SetRetrainingPolicyRequest:
+        return pb.SetRetrainingPolicyRequest(pool=pool, policy=policy)
+
+    @unary("GetLearningCurve", pb.GetLearningCurveResponse)
+    def learning_curve(self, pool: str = "default") -> pb.GetLearningCurveRequest:
+        return pb.GetLearningCurveRequest(pool=pool)
+
+    @streaming("WatchJob", pb.WatchJobResponse)
+    def watch_job(self, job_id: str) -> pb.WatchJobRequest:
+        return pb.WatchJobRequest(job_id=job_id)
+
+    @unary("CancelJob", pb.CancelJobResponse)
+    def cancel_job(self, job_id: str) -> pb.CancelJobRequest:
+        return pb.CancelJobRequest(job_id=job_id)
+
+    @unary("ListJobs", pb.ListJobsResponse)
+    def list_jobs(self) -> pb.ListJobsRequest:
+        return pb.ListJobsRequest()
+
+    @unary("ListModels", pb.ListModelsResponse)
+    def list_models(self) -> pb.ListModelsRequest:
+        return pb.ListModelsRequest()
+
+    @unary("PromoteModel", pb.PromoteModelResponse)
+    def promote(self, model_id: str, channel: str = "default") -> pb.PromoteModelRequest:
+        return pb.PromoteModelRequest(model_id=model_id, channel=channel)
+
+    @unary("RollbackModel", pb.RollbackModelResponse)
+    def rollback(self, channel: str = "default") -> pb.RollbackModelRequest:
+        return pb.RollbackModelRequest(channel=channel, request_id=uuid.uuid4().hex)
+
+    @streaming("WatchModel", pb.WatchModelResponse)
+    def watch_model(self, channel: str = "default") -> pb.WatchModelRequest:
+        return pb.WatchModelRequest(channel=channel)
+
+    @unary("UploadModel", pb.UploadModelResponse)
+    def upload_model(self, bundle: "Bundle") -> Iterator[pb.UploadModelRequest]:
+        yield from (pb.UploadModelRequest(chunk=chunk) for chunk in read_chunks(bundle.files()))
+        yield pb.UploadModelRequest(last=True)
+
+    @unary("DeleteModel", pb.DeleteModelResponse)
+    def delete_model(self, model_id: str) -> pb.DeleteModelRequest:
+        return pb.DeleteModelRequest(model_id=model_id)
+
+    @unary("PutDictionary", pb.PutDictionaryResponse)
+    def put_dictionary(self, name: str, entries: Iterable[str | Entry]) -> Iterator[pb.PutDictionaryRequest]:
+        messages = map(to_message, entries)
+        while batch := list(islice(messages, _ENTRIES_PER_MESSAGE)):
+            yield pb.PutDictionaryRequest(name=name, entries=batch)
+        yield pb.PutDictionaryRequest(name=name, last=True)
+
+    @unary("DeleteDictionary", pb.DeleteDictionaryResponse)
+    def delete_dictionary(self, name: str) -> pb.DeleteDictionaryRequest:
+        return pb.DeleteDictionaryRequest(name=name)
+
+    @streaming("WatchDictionaries", pb.WatchDictionariesResponse)
+    def watch_dictionaries(self) -> pb.WatchDictionariesRequest:
+        return pb.WatchDictionariesRequest()
+
+    @streaming("DownloadDictionary", pb.DownloadDictionaryResponse)
+    def download_dictionary(self, version: str) -> pb.DownloadDictionaryRequest:
+        return pb.DownloadDictionaryRequest(version=version)
+
+    @unary("Restore", pb.RestoreResponse)
+    def restore(self, folder: Path) -> Iterator[pb.RestoreRequest]:
+        yield from (pb.RestoreRequest(chunk=chunk) for chunk in read_chunks(files_under(folder)))
+        yield pb.RestoreRequest(last=True)
+
+
+class TrainerClient(_TrainerCalls, Client):
+    def download_model(self, model_id: str, folder: Path) -> "Bundle":
+        """Writes the bundle to a new folder, once it is verified."""
+        with new_folder(folder) as partial:
+            for reply in self.stream("DownloadModel", pb.DownloadModelRequest(model_id=model_id)):
+                write_chunk(partial, reply.chunk)
+            open_verified(partial, model_id)
+        return open_verified(folder, model_id)
+
+    def backup(self, folder: Path) -> None:
+        """Writes the whole store to a new folder."""
+        with new_folder(folder) as partial:
+            for reply in self.stream("Backup", pb.BackupRequest()):
+                write_chunk(partial, reply.chunk)
+
+
+class AsyncTrainerClient(_TrainerCalls, AsyncClient):
+    async def download_model(self, model_id: str, folder: Path) -> "Bundle":
+        with new_folder(folder) as partial:
+            async for reply in self.stream("DownloadModel", pb.DownloadModelRequest(model_id=model_id)):
+                write_chunk(partial, reply.chunk)
+            await asyncio.to_thread(open_verified, partial, model_id)
+        return await asyncio.to_thread(open_verified, folder, model_id)
+
+    async def backup(self, folder: Path) -> None:
+        with new_folder(folder) as partial:
+            async for reply in self.stream("Backup", pb.BackupRequest()):
+                write_chunk(partial, reply.chunk)
+
+
+def open_verified(folder: Path, model_id: str = "") -> "Bundle":
+    """Opens a bundle that came over the network, and that must have this id if one is given."""
+    from weiseg.bundle import Bundle
+
+    try:
+        bundle = Bundle.open(folder)
+    except (DamagedBundleError, NotFoundError) as error:
+        raise DamagedBundleError(str(error).replace(str(folder), model_id or "that was sent")) from None
+    if model_id and bundle.id != model_id:
+        raise DamagedBundleError(f"the files of model {model_id} are those of another model")
+    return bundle
+
+
+def check_succeeded(job: pb.Job) -> pb.Job:
+    """Raises what a job failed with, or that it was cancelled or has not ended."""
+    if job.state == pb.Job.STATE_FAILED:
+        raise named_error(job.error, f"job {job.id} failed: {job.message}")
+    if job.state != pb.Job.STATE_SUCCEEDED:
+        raise PreconditionError(f"job {job.id} is {job_state(job)}")
+    return job
+
+
+def job_state(job: pb.Job) -> str:
+    return pb.Job.State.Name(job.state).removeprefix("STATE_").lower()
+
+
+def _pieces(path: Path, encoding: str) -> Iterator[str]:
+    """A file's decoded text, in at least one piece."""
+    from weiseg.files.lines import read_lines
+
+    lines, size = read_lines(path, encoding), CHUNK_BYTES // 4
+    yield ""
+    while text := "".join(f"{line}\n" for line in islice(lines, 2000)):
+        yield from (text[start : start + size] for start in range(0, len(text), size))
