@@ -4,7 +4,7 @@ BIN := $(VENV)/bin
 DATA ?= ../shared/data
 export ORT_DISABLE_TELEMETRY := 1
 
-.PHONY: protos lint-protos install redis test lint
+.PHONY: demo protos lint-protos install redis test lint
 
 install: $(VENV)/installed
 
@@ -35,3 +35,6 @@ lint-protos: install .tools/protos/bin/buf
 	.tools/protos/bin/buf lint
 	rm -rf build/protos && mkdir -p build/protos && scripts/protos build/protos
 	diff -r -x __init__.py -x __pycache__ build/protos/weiseg/v1 weiseg/v1
+
+demo: install redis
+	$(BIN)/python scripts/demo.py

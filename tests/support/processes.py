@@ -12,6 +12,7 @@ from contextlib import suppress
 from pathlib import Path
 
 import grpc
+import psutil
 import redis
 from grpc_health.v1 import health_pb2, health_pb2_grpc
 from prometheus_client.parser import text_string_to_metric_families
@@ -32,6 +33,16 @@ def free_port():
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         return probe.getsockname()[1]
+
+
+def is_running(pid):
+    with suppress(psutil.NoSuchProcess):
+        return psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
+    return False
+
+
+def resident_mib(pid):
+    return psutil.Process(pid).memory_info().rss / 2**20
 
 
 def environment(**variables):

@@ -8,7 +8,7 @@ import asyncio
 import queue
 from collections.abc import AsyncIterable, AsyncIterator, Awaitable, Callable, Iterable, Iterator
 from functools import wraps
-from typing import Any, ClassVar, Concatenate, Generic, ParamSpec, Self, TypeVar, overload
+from typing import Any, Concatenate, Generic, ParamSpec, Self, TypeVar, overload
 
 import grpc
 from google.protobuf.descriptor import ServiceDescriptor
@@ -26,8 +26,8 @@ Item = TypeVar("Item")
 
 
 class _Base:
-    service: ClassVar[ServiceDescriptor]
-    _api: ClassVar[Any]
+    service: ServiceDescriptor
+    _api: Any
 
     def __init__(self, server: str | Connection = Connection.address, **options: Any) -> None:
         """Takes a `Connection`, or its fields: `Client("host:50051", token="...")`."""
@@ -108,6 +108,11 @@ class Client(_Base):
         finally:
             call.cancel()
 
+    def call_each(
+        self, method: str, requests: Iterable[Message], combine: Callable[[list[Any]], Reply]
+    ) -> Reply:
+        return combine([self.call(method, request) for request in requests])
+
     def close(self) -> None:
         self._channel.close()
 
@@ -146,6 +151,11 @@ class AsyncClient(_Base):
         finally:
             call.cancel()
 
+    async def call_each(
+        self, method: str, requests: Iterable[Message], combine: Callable[[list[Any]], Reply]
+    ) -> Reply:
+        return combine([await self.call(method, request) for request in requests])
+
     async def close(self) -> None:
         await self._channel.close()
 
@@ -176,11 +186,11 @@ class _Method(Generic[P, Blocking, Awaited]):
         raise NotImplementedError
 
 
-def _sending(way: str, method: str) -> Callable[[Callable[..., Any]], Any]:
+def _sending(way: str, method: str, *more: Any) -> Callable[[Callable[..., Any]], Any]:
     def decorate(build: Callable[..., Any]) -> Any:
         @wraps(build)
         def send(client: Any, *args: Any, **kwargs: Any) -> Any:
-            return getattr(client, way)(method, build(client, *args, **kwargs))
+            return getattr(client, way)(method, build(client, *args, **kwargs), *more)
 
         return send
 
@@ -192,6 +202,13 @@ def unary(
 ) -> Callable[[Callable[Concatenate[Any, P], Any]], _Method[P, Reply, Awaitable[Reply]]]:
     """Marks a method that builds the request, or the stream of requests, of a call with one reply."""
     return _sending("call", method)
+
+
+def combined(
+    method: str, combine: Callable[[list[Any]], Reply]
+) -> Callable[[Callable[Concatenate[Any, P], Any]], _Method[P, Reply, Awaitable[Reply]]]:
+    """Marks a method that builds several requests. Each is a call, and their replies make one result."""
+    return _sending("call_each", method, combine)
 
 
 def streaming(

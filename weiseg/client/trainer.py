@@ -1,6 +1,7 @@
 """Clients of the trainer. trainer.proto describes each call and reply."""
 
 import asyncio
+import hashlib
 import uuid
 from collections.abc import Iterable, Iterator
 from itertools import islice
@@ -13,6 +14,7 @@ from weiseg.client.failures import named_error
 from weiseg.client.transfer import CHUNK_BYTES, files_under, new_folder, read_chunks, write_chunk
 from weiseg.entry import Entry
 from weiseg.errors import DamagedBundleError, NotFoundError, PreconditionError
+from weiseg.files.lines import read_blocks
 from weiseg.v1 import trainer_pb2 as pb
 
 if TYPE_CHECKING:
@@ -37,10 +39,15 @@ class _TrainerCalls:
         encoding: str = "utf-8",
     ) -> Iterator[pb.TrainRequest]:
         yield pb.TrainRequest(recipe=recipe, promote_channel=promote_channel, request_id=uuid.uuid4().hex)
-        roles = {"ROLE_GOLD": gold, "ROLE_DEV": [dev] if dev else [], "ROLE_RAW": raw, "ROLE_WORDS": words}
+        roles = {
+            pb.CorpusChunk.ROLE_GOLD: gold,
+            pb.CorpusChunk.ROLE_DEV: [dev] if dev else [],
+            pb.CorpusChunk.ROLE_RAW: raw,
+            pb.CorpusChunk.ROLE_WORDS: words,
+        }
         for role, paths in roles.items():
             for number, path in enumerate(paths, 1):
-                name = f"{number}-{Path(path).name.removesuffix('.gz')}"
+                name = f"{number}/{Path(path).name}"
                 for text in _pieces(path, encoding):
                     yield pb.TrainRequest(chunk=pb.CorpusChunk(role=role, name=name, text=text))
         yield pb.TrainRequest(last=True)
@@ -162,6 +169,10 @@ def open_verified(folder: Path, model_id: str = "") -> "Bundle":
     return bundle
 
 
+def dictionary_version(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()[:12]
+
+
 def check_succeeded(job: pb.Job) -> pb.Job:
     """Raises what a job failed with, or that it was cancelled or has not ended."""
     if job.state == pb.Job.STATE_FAILED:
@@ -177,9 +188,7 @@ def job_state(job: pb.Job) -> str:
 
 def _pieces(path: Path, encoding: str) -> Iterator[str]:
     """A file's decoded text, in at least one piece."""
-    from weiseg.files.lines import read_lines
-
-    lines, size = read_lines(path, encoding), CHUNK_BYTES // 4
+    size = CHUNK_BYTES // 4
     yield ""
-    while text := "".join(f"{line}\n" for line in islice(lines, 2000)):
+    for text in read_blocks(path, encoding):
         yield from (text[start : start + size] for start in range(0, len(text), size))

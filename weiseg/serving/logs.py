@@ -13,7 +13,7 @@ request_id: ContextVar[str | None] = ContextVar("request_id", default=None)
 _STANDARD_FIELDS = {*vars(logging.makeLogRecord({})), "message"}
 
 
-class _JsonFormatter(logging.Formatter):
+class JsonFormatter(logging.Formatter):
     def format(self, record: logging.LogRecord) -> str:
         entry = {
             "time": datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds"),
@@ -40,7 +40,7 @@ def describe(error: BaseException) -> str:
 
 def configure(level: str) -> None:
     handler = logging.StreamHandler()
-    handler.setFormatter(_JsonFormatter())
+    handler.setFormatter(JsonFormatter())
     # Other libraries stay at warning: below that they print what they send.
     logging.basicConfig(handlers=[handler], level=logging.WARNING, force=True)
     logging.getLogger("weiseg").setLevel(level.upper())

@@ -114,7 +114,7 @@ class DictionaryEntry(_message.Message):
     FORCED_FIELD_NUMBER: _builtins.int
     CUTS_FIELD_NUMBER: _builtins.int
     word: _builtins.str
-    """The word: 1 to 1,000 characters. It may hold spaces and symbols."""
+    """The word: at most 100 characters. It may hold spaces and symbols."""
     frequency: _builtins.int
     """How often the word occurs, as in jieba; 0 means that it is never one word. Default: unknown."""
     forced: _builtins.bool

@@ -79,6 +79,7 @@ class Recipe(_message.Message):
     EPOCH_COUNT_FIELD_NUMBER: _builtins.int
     FEATURES_FIELD_NUMBER: _builtins.int
     INIT_FIELD_NUMBER: _builtins.int
+    CREDITS_FIELD_NUMBER: _builtins.int
     preset: _builtins.str
     """default, fast, accurate, crf, zheng2017 or zhang2018. Default: default."""
     language: _builtins.str
@@ -93,6 +94,10 @@ class Recipe(_message.Message):
     def features(self) -> _containers.ScalarMap[_builtins.str, _builtins.bool]:
         """Features to turn on or off: pretrained, pmi, av, pv, ap, viterbi. Default: the preset's."""
 
+    @_builtins.property
+    def credits(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Whom the data is owed to, for the bundle's manifest. Default: nobody."""
+
     def __init__(
         self,
         *,
@@ -102,10 +107,11 @@ class Recipe(_message.Message):
         epoch_count: _builtins.int | None = ...,
         features: _abc.Mapping[_builtins.str, _builtins.bool] | None = ...,
         init: _builtins.str = ...,
+        credits: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_epoch_count", b"_epoch_count", "epoch_count", b"epoch_count"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_epoch_count", b"_epoch_count", "epoch_count", b"epoch_count", "features", b"features", "init", b"init", "language", b"language", "preset", b"preset", "seed", b"seed"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_epoch_count", b"_epoch_count", "credits", b"credits", "epoch_count", b"epoch_count", "features", b"features", "init", b"init", "language", b"language", "preset", b"preset", "seed", b"seed"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__epoch_count: _TypeAlias = _typing.Literal["epoch_count"]  # noqa: Y015
     _WhichOneofArgType__epoch_count: _TypeAlias = _typing.Literal["_epoch_count", b"_epoch_count"]  # noqa: Y015
@@ -303,7 +309,7 @@ class Job(_message.Message):
     message: _builtins.str
     """What it is doing, or how it ended."""
     fraction: _builtins.float
-    """How much of the work is done, from 0 to 1."""
+    """How much of that step is done, from 0 to 1."""
     dev_f1: _builtins.float
     """The latest F1 on the dev set, in percent. Absent until measured."""
     model_id: _builtins.str

@@ -1,0 +1,51 @@
+"""The segmenter as a part of `weiseg serve`."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from typing import TYPE_CHECKING
+
+import click
+
+from weiseg.serving import Service
+
+if TYPE_CHECKING:
+    from weiseg.serving.host import Host
+
+
+@asynccontextmanager
+async def run(host: "Host", channel: str, max_waiting_characters: int) -> AsyncIterator[None]:
+    from weiseg.client.segmenter import SegmenterClient
+    from weiseg.serving.access import Right
+    from weiseg_segmenter.batching import Batcher
+    from weiseg_segmenter.replica import Replica
+    from weiseg_segmenter.servicer import SegmenterServicer
+
+    replica = Replica(host.follower, channel, host.settings.threads)
+    await replica.load()
+    limits = {"in_flight_calls": host.settings.max_calls, "waiting_characters": max_waiting_characters}
+    servicer = SegmenterServicer(replica, Batcher(max_waiting_characters), limits)
+    host.add(SegmenterClient.service, servicer, Right.SEGMENT)
+
+    async def become_ready() -> None:
+        await replica.caught_up()
+        await host.set_ready(SegmenterClient.service, True)
+
+    await host.set_ready(SegmenterClient.service, not host.follower.trainer)
+    if host.follower.trainer:
+        host.spawn(replica.follow(host.follower.trainer))
+        host.spawn(become_ready())
+    yield
+
+
+service = Service(
+    run,
+    [
+        click.Option(["--channel"], default="default", help="Segmenter: the trainer's channel to serve."),
+        click.Option(
+            ["--max-waiting-characters"],
+            type=click.IntRange(min=1),
+            default=2_000_000,
+            help="Segmenter: text that may wait for the network; calls beyond it are refused.",
+        ),
+    ],
+)
