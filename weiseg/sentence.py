@@ -20,12 +20,12 @@ class Sentence(NamedTuple):
     @classmethod
     def from_words(cls, words: Iterable[str], language: str = "zh") -> Self:
         """Rebuilds the text, with a space wherever the language would have had one."""
-        text, spans = "", []
+        text, spans, previous = "", [], ""
         for word in words:
-            if text and (language == "vi" or (_is_latin(text[-1]) and _is_latin(word[0]))):
+            if previous and (language == "vi" or _needs_space(previous, word)):
                 text += " "
             spans.append((len(text), len(text) + len(word)))
-            text += word
+            text, previous = text + word, word
         return cls(text, tuple(spans))
 
     @property
@@ -33,5 +33,8 @@ class Sentence(NamedTuple):
         return [self.text[start:end] for start, end in self.spans]
 
 
-def _is_latin(character: str) -> bool:
-    return character.isascii() and character.isalpha()
+def _needs_space(before: str, after: str) -> bool:
+    """People type one between two Latin words, and after a handle."""
+    edges = before[-1] + after[0]
+    is_handle = len(before) > 1 and before[0] == "@"
+    return (edges.isascii() and edges.isalpha()) or (is_handle and after[0].isalnum())

@@ -30,3 +30,4 @@ class Spans(NamedTuple):
     kinds: NDArray[np.uint8]
     """Indices into `KINDS`."""
     confidences: NDArray[np.float32] | None
+    words: list[str] | None = None

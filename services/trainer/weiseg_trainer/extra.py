@@ -1,0 +1,14 @@
+"""Whether the optional libraries that training needs are installed."""
+
+from importlib.util import find_spec
+
+from weiseg.errors import PreconditionError
+
+
+def has_training_extra() -> bool:
+    return all(map(find_spec, ("torch", "onnx", "pycrfsuite")))
+
+
+def require_training_extra() -> None:
+    if not has_training_extra():
+        raise PreconditionError("training needs the extra `train`: in a checkout, run pip install '.[train]'")

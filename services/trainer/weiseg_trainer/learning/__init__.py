@@ -1,0 +1,1 @@
+"""From labelled and raw text to a bundle. Nothing here knows of gRPC."""

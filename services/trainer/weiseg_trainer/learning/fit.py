@@ -1,0 +1,159 @@
+"""Trains the network on full, partial and soft labels, and keeps the epoch with the best dev score."""
+
+import copy
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from weiseg import lattice
+from weiseg.arrays import Floats, Ints
+from weiseg.bundle import Bundle, pack_arrays
+from weiseg.features import Tables, look_up
+from weiseg.output import tokens_of
+from weiseg.scores import compare
+from weiseg.sentence import Sentence
+from weiseg.text.scan import Scanner, Units
+from weiseg_trainer.learning.batches import best_device, padded_rows, shuffled_batches, sized_batches
+from weiseg_trainer.learning.embeddings import Embeddings
+from weiseg_trainer.learning.export import check_export, export
+from weiseg_trainer.learning.inputs import Encoded, InputLayer
+from weiseg_trainer.learning.labels import labelled_gaps
+from weiseg_trainer.learning.networks import BODIES, Body
+from weiseg_trainer.learning.recipe import Preset, Progress, Report
+
+PATIENCE = 5
+"""Training stops after this many epochs without a better dev score."""
+_SENTENCE_UNITS = 35
+_MIN_STEPS_AN_EPOCH, _MIN_BATCH_UNITS = 150, 64
+_GOLD_SHARE = 0.25
+"""Gold sentences are repeated until they make about this much of an epoch beside a teacher's."""
+
+
+class Taught(NamedTuple):
+    """Raw sentences, and a teacher's P(tag) for each of their units."""
+
+    texts: Sequence[str] = ()
+    probabilities: Floats = np.zeros((0, 4), np.float32)
+
+
+class Lessons(NamedTuple):
+    gold: Sequence[Sentence]
+    dev: Sequence[Sentence]
+    scanner: Scanner
+    tables: Tables
+    word_factors: Ints
+    pretrained: Embeddings | None = None
+    taught: Taught = Taught()
+    base: Bundle | None = None
+
+
+class Tagger(nn.Module):
+    def __init__(self, inputs: InputLayer, body: Body) -> None:
+        super().__init__()
+        self.inputs, self.body = inputs, body
+
+    def forward(self, encoded: Encoded, bounds: Ints, batch: Ints) -> tuple[Tensor, Tensor]:
+        """The flat rows of a batch's units, and their scores."""
+        rows, real = padded_rows(batch, bounds)
+        device, places = self.body.output.weight.device, real.flatten().nonzero()[:, 0]
+        rows, places = rows.flatten()[places].to(device), places.to(device)
+        flat = self.inputs(encoded.at(rows))
+        padded = flat.new_zeros(real.numel(), flat.shape[1]).index_copy(0, places, flat).view(*real.shape, -1)
+        return rows, self.body(padded, real.sum(0).to(device)).flatten(0, 1).index_select(0, places)
+
+    @torch.no_grad()
+    def scores(self, encoded: Encoded, units: Units) -> Floats:
+        self.eval()
+        lengths, scores = np.diff(units.bounds), torch.empty(len(units.gaps), 4)
+        ordered = np.argsort(lengths).astype(np.int32)
+        for batch in sized_batches(ordered[lengths[ordered] > 0], lengths, 4096):
+            rows, values = self(encoded, units.bounds, batch)
+            scores[rows.cpu()] = values.cpu()
+        return scores.numpy()
+
+
+def loss_of(scores: Tensor, targets: Tensor) -> Tensor:
+    """Cross-entropy (Zheng et al., Eq. 3). Targets that sum to more than 1 list the tags that a partial label allows."""
+    logs = scores.log_softmax(-1)
+    any_allowed = (logs + (targets - 1) * 1e4).logsumexp(-1)
+    return -torch.where(targets.sum(-1) > 1.5, any_allowed, (logs * targets).sum(-1)).mean()
+
+
+def train_network(lessons: Lessons, settings: Preset, seed: int, report: Report) -> dict[str, bytes]:
+    """The network's parts of a bundle."""
+    tagger = fit(lessons, settings, seed, report)
+    graph = export(tagger.body, settings.width)
+    check_export(graph, tagger.body, settings.width)
+    weights = {name: weight.cpu().numpy() for name, weight in tagger.body.state_dict().items()}
+    return {"network": graph, "rows": pack_arrays(tagger.inputs.folded()), "weights": pack_arrays(weights)}
+
+
+def fit(lessons: Lessons, settings: Preset, seed: int, report: Report) -> Tagger:
+    torch.manual_seed(seed)
+    torch.set_num_threads(1)  # networks this small gain nothing from more, and the result would depend on it
+    gold, base, device = lessons.gold, lessons.base, best_device()
+    gold_texts = [sentence.text for sentence in gold]
+    allowed = lattice.allowed_tags(labelled_gaps(gold, lessons.scanner(gold_texts)))
+    targets = torch.from_numpy(np.r_[allowed, lessons.taught.probabilities]).to(device, torch.float32)
+    units, dev_units = (
+        lessons.scanner(texts)
+        for texts in ([*gold_texts, *lessons.taught.texts], [each.text for each in lessons.dev])
+    )
+    features, base_rows = look_up(units, lessons.tables), base.arrays("rows") if base else None
+    inputs = InputLayer(
+        settings, features, lessons.tables, lessons.word_factors, lessons.pretrained, base_rows
+    )
+    tagger = Tagger(inputs, BODIES[str(settings.network)](settings)).to(device)
+    if base:
+        tagger.body.load_state_dict(
+            {name: torch.tensor(array) for name, array in base.arrays("weights").items()}
+        )
+    encoded, dev_encoded = (
+        Encoded(*(column.to(device) for column in inputs.encode(some, looked_up)))
+        for some, looked_up in ((units, features), (dev_units, look_up(dev_units, lessons.tables)))
+    )
+
+    embeddings = [inputs.singles.weight, inputs.pairs.weight]
+    dense = [
+        weight for weight in tagger.parameters() if weight.requires_grad and weight not in set(embeddings)
+    ]
+    optimisers = torch.optim.SparseAdam(embeddings), torch.optim.Adam(dense, fused=True)
+    lengths, random = np.diff(units.bounds), np.random.default_rng(seed)
+    repeats = max(
+        1, round(len(lessons.taught.probabilities) / len(allowed) * _GOLD_SHARE / (1 - _GOLD_SHARE))
+    )
+    sentences = np.r_[np.tile(np.arange(len(gold)), repeats), len(gold) : len(lengths)].astype(np.int32)
+    batch_units = min(
+        settings.batch_size * _SENTENCE_UNITS, max(_MIN_BATCH_UNITS, len(targets) // _MIN_STEPS_AN_EPOCH)
+    )
+    best_f1, best_epoch, best_weights = -1.0, 0, {}
+    for epoch in range(settings.epochs):
+        tagger.train()
+        batches = shuffled_batches(sentences, lengths, batch_units, random)
+        for step, batch in enumerate(batches):
+            rows, scores = tagger(encoded, units.bounds, batch)
+            loss_of(scores, targets[rows]).backward()  # type: ignore[no-untyped-call]
+            for optimiser in optimisers:
+                optimiser.param_groups[0]["lr"] = settings.learning_rate * (
+                    1 - (epoch + step / len(batches)) / settings.epochs
+                )
+                optimiser.step()
+                optimiser.zero_grad()
+        f1 = _f1(tagger.scores(dev_encoded, dev_units), dev_units, lessons.dev)
+        report(
+            Progress("network", f"epoch {epoch + 1} of {settings.epochs}", (epoch + 1) / settings.epochs, f1)
+        )
+        if f1 >= best_f1:
+            best_f1, best_epoch, best_weights = f1, epoch, copy.deepcopy(tagger.state_dict())
+        elif epoch - best_epoch >= PATIENCE:
+            break
+    tagger.load_state_dict(best_weights)
+    return tagger
+
+
+def _f1(scores: Floats, units: Units, gold: Sequence[Sentence]) -> float:
+    margins = lattice.cut_margins(scores, units.gaps, units.bounds, lattice.NO_TRANSITIONS)
+    return compare(gold, tokens_of(units, margins).spans("codepoint", None, False), np.zeros(0, np.uint64)).f1

@@ -1,0 +1,109 @@
+"""What to train on and how. This module is light, so that a server can check a request without torch."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from weiseg.errors import InvalidInputError
+from weiseg.sentence import LANGUAGES, Sentence
+
+FEATURES = ("pretrained", "pmi", "av", "pv", "ap", "viterbi")
+
+
+@dataclass(frozen=True)
+class Preset:
+    """A network's sizes and features. The statistics and `pretrained` apply only with raw text."""
+
+    network: Literal["bilstm", "window", "peephole"] | None
+    embedding: int = 32
+    width: int = 32
+    hidden: int = 32
+    dropout: float = 0.2
+    learning_rate: float = 0.006
+    batch_size: int = 32
+    epochs: int = 12
+    max_bigrams: int = 150_000
+    pretrained: bool = False
+    pmi: bool = True
+    av: bool = False
+    pv: bool = False
+    ap: bool = True
+    viterbi: bool = True
+
+
+PRESETS = {
+    "default": Preset("bilstm"),
+    "fast": Preset("window", width=16, hidden=16, dropout=0.1),
+    "accurate": Preset(
+        "bilstm", 64, 64, 64, 0.3, 0.004, max_bigrams=400_000, pretrained=True, av=True, pv=True
+    ),
+    "crf": Preset(None),
+    "zheng2017": Preset(
+        "bilstm", 100, 100, 128, 0.3, 0.003, max_bigrams=400_000, pretrained=True, av=True, pv=True
+    ),
+    "zhang2018": Preset("peephole", 100, 100, 150, 0.2, 0.003, batch_size=20, max_bigrams=0, pretrained=True),
+}
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """How to train. A value of None leaves the choice to the preset."""
+
+    preset: str = "default"
+    language: str = "zh"
+    seed: int = 0
+    epochs: int | None = None
+    features: Mapping[str, bool] = field(default_factory=dict)
+    teacher: str | None = None
+    teacher_layers: int = 8
+    teacher_characters: int = 2_000_000
+    init: str | None = None
+    threads: int | None = None
+    cache_dir: Path | None = None
+    credits: Sequence[str] = ()
+
+    def __post_init__(self) -> None:
+        for kind, names, known in (
+            ("preset", [self.preset], PRESETS),
+            ("language", [self.language], LANGUAGES),
+            ("feature", self.features, FEATURES),
+        ):
+            for name in names:
+                if name not in known:
+                    raise InvalidInputError(f"unknown {kind} {name[:40]!r}; choose from {', '.join(known)}")
+        for name in ("epochs", "threads", "teacher_layers", "teacher_characters"):
+            if (value := getattr(self, name)) is not None and value < 1:
+                raise InvalidInputError(f"{name} must be at least 1, not {value}")
+        if not 0 <= self.seed < 2**31:
+            raise InvalidInputError(f"the seed must be from 0 to {2**31 - 1}, not {self.seed}")
+        if self.teacher and self.preset == "crf":
+            raise InvalidInputError("a teacher teaches a network, and the preset 'crf' has none")
+
+    @property
+    def settings(self) -> Preset:
+        preset = PRESETS[self.preset]
+        return replace(preset, epochs=self.epochs or preset.epochs, **self.features)  # type: ignore[arg-type]
+
+
+@dataclass(frozen=True)
+class Corpus:
+    """What to train on. Without `dev`, a tenth of `gold` is held out."""
+
+    gold: Sequence[Sentence]
+    dev: Sequence[Sentence] | None = None
+    raw: Sequence[Path] = ()
+    words: Sequence[Path] = ()
+    encoding: str = "utf-8"
+
+
+class Progress(NamedTuple):
+    """One step of a training run. `fraction` is how much of its stage is done."""
+
+    stage: str
+    message: str
+    fraction: float = 0.0
+    dev_f1: float | None = None
+
+
+Report = Callable[[Progress], None]

@@ -1,0 +1,136 @@
+"""A pretrained encoder, fine-tuned on the gold data, that labels raw text for the small network."""
+
+from collections.abc import Sequence
+from functools import cache
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from weiseg.arrays import Floats, Ints
+from weiseg.errors import NotFoundError, PreconditionError
+from weiseg.lattice import allowed_tags
+from weiseg.sentence import Sentence
+from weiseg.text.scan import Scanner, Units
+from weiseg_trainer.learning.batches import best_device, padded_rows, shuffled_batches, sized_batches
+from weiseg_trainer.learning.cache import Arrays, Cache, digest
+from weiseg_trainer.learning.labels import absolute, labelled_gaps
+from weiseg_trainer.learning.recipe import Progress, Report
+
+_TRAINING_UNITS = 600_000
+"""A small corpus is repeated, up to `_MAX_EPOCHS` times, until the teacher has read this many units."""
+_MAX_EPOCHS = 4
+_LEARNING_RATE = 1e-4
+_BATCH_UNITS = 800
+_MAX_PIECES, _MAX_POSITIONS = 3, 512
+# Chinese BERT has no entry for these marks.
+_PLAIN_MARKS = str.maketrans("“”‘’—…", "「」『』-⋯")
+
+
+class Teacher(nn.Module):
+    def __init__(self, name: str, layers: int, scanner: Scanner) -> None:
+        super().__init__()
+        try:
+            from transformers import AutoConfig, AutoModel, AutoTokenizer, logging
+        except ImportError:
+            raise PreconditionError("--teacher needs the extra: pip install '.[teacher]'") from None
+        logging.set_verbosity_error()
+        logging.disable_progress_bar()
+        try:
+            config = AutoConfig.from_pretrained(name, trust_remote_code=False)
+            config.num_hidden_layers = min(layers, config.num_hidden_layers)
+            config.attention_probs_dropout_prob = 0.0  # lets torch use its fused attention
+            self.tokenizer = AutoTokenizer.from_pretrained(name, trust_remote_code=False)
+            self.encoder = AutoModel.from_pretrained(name, config=config, use_safetensors=True)
+        except (OSError, ValueError) as error:
+            raise NotFoundError(f"cannot load the teacher {name!r}: {error}") from None
+        self.encoder.get_input_embeddings().requires_grad_(False)
+        self.output = nn.Linear(config.hidden_size, 4)
+        self.scanner, self.device = scanner, best_device()
+        self.identity = (name, layers, scanner.bits)
+        self._pieces_of = cache(self._split_unit)
+        self.to(self.device)
+
+    def learn(self, gold: Sequence[Sentence], seed: int, store: Cache, report: Report) -> None:
+        labels = [(sentence.text, sentence.spans, sorted(sentence.unknown)) for sentence in gold]
+        self.key = digest(self.identity, labels, seed)
+        weights = store.get("teacher", self.key, lambda: self._fine_tune(gold, seed, report))
+        self.load_state_dict({name: torch.from_numpy(array) for name, array in weights.items()}, strict=False)
+        self.eval()
+        if _has_bfloat16(self.device):
+            self.bfloat16()
+
+    @torch.inference_mode()
+    def label(self, texts: Sequence[str]) -> Floats:
+        """P(tag) for each unit of the texts."""
+        units = self.scanner(texts)
+        pieces, lengths = self._pieces(units), np.diff(units.bounds)
+        result = torch.empty(len(units.gaps), 4)
+        ordered = np.argsort(lengths, kind="stable").astype(np.int32)
+        for batch in sized_batches(ordered[lengths[ordered] > 0], lengths, 2 * _BATCH_UNITS):
+            rows, real = padded_rows(batch, units.bounds)
+            result[rows.T[real.T]] = self(pieces, units.bounds, batch).float().softmax(-1).cpu()
+        return result.numpy()
+
+    def forward(self, pieces: list[list[int]], bounds: Ints, batch: Ints) -> Tensor:
+        """The scores of each unit of a batch, read at its first word piece."""
+        sequences, places = [], []
+        for row, text in enumerate(batch.tolist()):
+            sequence = [self.tokenizer.cls_token_id]
+            for unit in pieces[bounds[text] : bounds[text + 1]]:
+                places.append((row, min(len(sequence), _MAX_POSITIONS - 2)))
+                sequence += unit
+            sequences.append(torch.tensor([*sequence[: _MAX_POSITIONS - 1], self.tokenizer.sep_token_id]))
+        padding = self.tokenizer.pad_token_id
+        ids = nn.utils.rnn.pad_sequence(sequences, batch_first=True, padding_value=padding).to(self.device)
+        states = self.encoder(input_ids=ids, attention_mask=ids != padding).last_hidden_state
+        scores: Tensor = self.output(states[tuple(torch.tensor(places).T)])
+        return scores
+
+    def _split_unit(self, unit: str) -> list[int]:
+        for spelling in (unit, unit.lower().translate(_PLAIN_MARKS)):
+            ids: list[int] = self.tokenizer(spelling, add_special_tokens=False)["input_ids"]
+            if ids and self.tokenizer.unk_token_id not in ids:
+                return ids[:_MAX_PIECES]
+        return [self.tokenizer.unk_token_id]
+
+    def _pieces(self, units: Units) -> list[list[int]]:
+        text = units.codes.tobytes().decode("utf-32-le", "replace")
+        spans = zip(absolute(units.starts, units).tolist(), absolute(units.ends, units).tolist(), strict=True)
+        return [self._pieces_of(text[start:end]) for start, end in spans]
+
+    def _fine_tune(self, gold: Sequence[Sentence], seed: int, report: Report) -> Arrays:
+        units = self.scanner([sentence.text for sentence in gold])
+        pieces, lengths = self._pieces(units), np.diff(units.bounds)
+        allowed = torch.from_numpy(allowed_tags(labelled_gaps(gold, units)))
+        random, everything = np.random.default_rng(seed), np.arange(len(gold), dtype=np.int32)
+        epochs = min(_MAX_EPOCHS, max(1, round(_TRAINING_UNITS / len(pieces))))
+        batches = [
+            batch
+            for _ in range(epochs)
+            for batch in shuffled_batches(everything, lengths, _BATCH_UNITS, random)
+        ]
+        learned = {name: weight for name, weight in self.named_parameters() if weight.requires_grad}
+        optimiser = torch.optim.AdamW(learned.values(), _LEARNING_RATE, fused=True)
+        self.train()
+        for step, batch in enumerate(batches):
+            done = (step + 0.5) / len(batches)
+            optimiser.param_groups[0]["lr"] = _LEARNING_RATE * min(done / 0.08, 1 - done)
+            rows, real = padded_rows(batch, units.bounds)
+            with torch.autocast(self.device.type, torch.bfloat16, enabled=_has_bfloat16(self.device)):
+                scores = self(pieces, units.bounds, batch)
+            forbidden = ~allowed[rows.T[real.T]].to(self.device)
+            loss = -scores.float().log_softmax(-1).masked_fill(forbidden, -1e9).logsumexp(-1).mean()
+            loss.backward()
+            optimiser.step()
+            optimiser.zero_grad()
+            if step % 20 == 0:
+                report(
+                    Progress("teacher", f"step {step + 1} of {len(batches)}, loss {loss.item():.3f}", done)
+                )
+        return {name: weight.detach().cpu().numpy() for name, weight in learned.items()}
+
+
+def _has_bfloat16(device: torch.device) -> bool:
+    """Where it is only emulated, bfloat16 is slower than float32."""
+    return torch.cuda.is_bf16_supported() if device.type == "cuda" else torch.cpu._is_avx512_bf16_supported()

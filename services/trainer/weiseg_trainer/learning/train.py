@@ -1,0 +1,134 @@
+"""One training run, from sentences to a published bundle."""
+
+import random
+import tempfile
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, replace
+from pathlib import Path
+
+import numpy as np
+
+from weiseg.bundle import SHIPPED, Bundle, Manifest, pack_arrays, require_vacant, write_bundle
+from weiseg.errors import InvalidInputError
+from weiseg.features import Tables
+from weiseg.keytable import distinct
+from weiseg.scores import evaluate, word_keys
+from weiseg.segmenter import Segmenter
+from weiseg.sentence import Sentence
+from weiseg.text.rules import ALL_ON
+from weiseg.text.scan import Scanner
+from weiseg_trainer.learning.cache import Cache
+from weiseg_trainer.learning.crf import training_crf
+from weiseg_trainer.learning.example import example_corpus
+from weiseg_trainer.learning.knowledge import Knowledge
+from weiseg_trainer.learning.labels import contradicted_rules, pieces
+from weiseg_trainer.learning.recipe import Corpus, Preset, Progress, Recipe, Report
+
+# A model that continues takes short, small steps, so that it keeps what it knew.
+_CONTINUING_EPOCHS, _CONTINUING_RATE = 3, 0.25
+
+
+def train(corpus: Corpus, recipe: Recipe, out: Path, report: Report = lambda _: None) -> Bundle:
+    """Trains the CRF and the preset's network side by side, and writes the bundle to `out`."""
+    require_vacant(out)
+    base = Bundle.open(recipe.init) if recipe.init else None
+    _check(corpus, recipe, base)
+    settings = _continuing_settings(base, recipe) if base else recipe.settings
+    gold, dev = _split(corpus, recipe.seed)
+    rules = _rules(corpus.gold, recipe.language, base, report)
+    replays = base is not None and (recipe.init in SHIPPED or base.manifest.replays_example)
+    if replays:
+        gold += example_corpus().train
+
+    cache = Cache(recipe.cache_dir)
+    knowledge = Knowledge(corpus, recipe.language, settings, cache, report)
+    arrays = dict(base.arrays("tables") if base else knowledge.tables())
+    word_factors = arrays.pop("word_factors", np.zeros((1, 0), np.int32))
+    scanner, tables = Scanner(recipe.language, rules), Tables.from_arrays(arrays)
+    vocabulary = word_keys([word for sentence in gold for word in sentence.words])
+    vocabulary = distinct(np.r_[vocabulary, base.arrays("vocabulary")["keys"]] if base else vocabulary)
+    contents = {"tables": pack_arrays(arrays), "vocabulary": pack_arrays({"keys": vocabulary})}
+    manifest = Manifest(
+        language=recipe.language,
+        preset=base.manifest.preset if base and settings.network else recipe.preset,
+        rules=rules,
+        settings=asdict(settings),
+        credits=[*(base.manifest.credits if base else ()), *recipe.credits],
+        replays_example=replays,
+    )
+
+    with training_crf(gold, scanner, tables, report) as wait_for_crf:
+        if settings.network:
+            from weiseg_trainer.learning.fit import Lessons, train_network  # torch takes seconds to import
+
+            pretrained = None if base else knowledge.pretrained()
+            lessons = Lessons(gold, dev, scanner, tables, word_factors, pretrained, base=base)
+            if recipe.teacher:
+                from weiseg_trainer.learning.distil import teach
+
+                contents["crf"] = pack_arrays(wait_for_crf())
+                student = _draft(manifest, contents)
+                lessons = lessons._replace(taught=teach(gold, knowledge.raw, student, recipe, cache, report))
+            contents |= train_network(lessons, settings, recipe.seed, report)
+        contents["crf"] = pack_arrays(wait_for_crf())
+
+    scores = evaluate(_draft(manifest, contents), dev)
+    dev_scores = {name: round(value, 2) for name, value in scores._asdict().items() if value is not None}
+    bundle = write_bundle(out, replace(manifest, dev_scores=dev_scores), contents)
+    report(Progress("done", f"model {bundle.id}", 1.0, scores.f1))
+    return bundle
+
+
+def _check(corpus: Corpus, recipe: Recipe, base: Bundle | None) -> None:
+    if not any(sentence.spans for sentence in corpus.gold):
+        raise InvalidInputError("there are no labelled words to train on")
+    if corpus.dev is not None and not any(sentence.spans for sentence in corpus.dev):
+        raise InvalidInputError("the dev set has no labelled words")
+    if recipe.teacher and not corpus.raw:
+        raise InvalidInputError("a teacher needs raw text to label; give it with --raw")
+    if base and (corpus.words or (corpus.raw and not recipe.teacher) or recipe.features):
+        raise InvalidInputError(
+            "--init keeps that model's word lists, statistics and features; give no others"
+        )
+    if base and base.manifest.language != recipe.language:
+        raise InvalidInputError(
+            f"the model to start from is for {base.manifest.language}, not {recipe.language}"
+        )
+    if base and recipe.preset not in ("default", "crf", base.manifest.preset):
+        raise InvalidInputError(
+            f"the model to start from has the preset {base.manifest.preset}, not {recipe.preset}"
+        )
+
+
+def _continuing_settings(base: Bundle, recipe: Recipe) -> Preset:
+    settings = Preset(**base.manifest.settings)
+    network = None if recipe.preset == "crf" else settings.network
+    rate = _CONTINUING_RATE * Preset.learning_rate
+    return replace(settings, network=network, epochs=recipe.epochs or _CONTINUING_EPOCHS, learning_rate=rate)
+
+
+def _split(corpus: Corpus, seed: int) -> tuple[list[Sentence], Sequence[Sentence]]:
+    """Training and dev sentences. Only full labels are held out; too few of them serve as both."""
+    gold, dev = [sentence for sentence in corpus.gold if sentence.spans], corpus.dev
+    if dev is None:
+        full = sorted({sentence.text for sentence in gold if not sentence.unknown})
+        held_out = set(random.Random(seed).sample(full, len(full) // 10))
+        dev = [sentence for sentence in gold if sentence.text in held_out] or gold
+        gold = [sentence for sentence in gold if sentence.text not in held_out]
+    return [piece for sentence in gold for piece in pieces(sentence)], dev
+
+
+def _rules(gold: Sequence[Sentence], language: str, base: Bundle | None, report: Report) -> dict[str, bool]:
+    rules = dict(base.manifest.rules if base else ALL_ON)
+    for rule, (broken, applied) in contradicted_rules(gold, language).items():
+        rules[rule] = False
+        report(
+            Progress("rules", f"turned off {rule}: the labels break it in {broken} of {applied} sentences")
+        )
+    return rules
+
+
+def _draft(manifest: Manifest, contents: Mapping[str, bytes]) -> Segmenter:
+    """Loads what has been made so far, just as serving would."""
+    with tempfile.TemporaryDirectory() as scratch:
+        return Segmenter(write_bundle(Path(scratch) / "draft", manifest, contents))

@@ -1,0 +1,156 @@
+"""A model as a folder: a manifest and the files that it names. It holds no code and never changes."""
+
+import hashlib
+import io
+import json
+import os
+import tempfile
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field, replace
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from weiseg.errors import AlreadyExistsError, DamagedBundleError, NotFoundError
+from weiseg.sentence import LANGUAGES
+from weiseg.text.rules import RULES
+
+FORMAT_VERSION = 1
+MANIFEST = "manifest.json"
+SHIPPED_FOLDER = Path(__file__).with_name("models") / "zh"
+SHIPPED = {"zh": MANIFEST, "zh-fast": "manifest-fast.json"}
+"""The shipped models are two manifests in one folder, so that they share their tables."""
+
+
+@dataclass(frozen=True)
+class Manifest:
+    language: str
+    preset: str
+    rules: dict[str, bool]
+    settings: dict[str, Any]
+    """The preset's sizes and features, as they were in training."""
+    dev_scores: dict[str, float] = field(default_factory=dict)
+    credits: list[str] = field(default_factory=list)
+    replays_example: bool = False
+    """Whether it descends from a shipped model, so that further training replays the example corpus."""
+    parts: dict[str, dict[str, str]] = field(default_factory=dict)
+    """The `file` and `sha256` of each part."""
+    format_version: int = FORMAT_VERSION
+
+    def to_json(self) -> bytes:
+        return json.dumps(asdict(self), ensure_ascii=False, indent=2).encode() + b"\n"
+
+
+@dataclass(frozen=True, eq=False)
+class Bundle:
+    """A verified bundle. It is read whole, so it outlives its folder and pickles to other machines."""
+
+    name: str
+    folder: Path
+    manifest: Manifest
+    contents: Mapping[str, bytes] = field(repr=False)
+    id: str
+    """Twelve hex digits that change with any part or setting."""
+    manifest_file: str = MANIFEST
+
+    @classmethod
+    def open(cls, model: str | os.PathLike[str]) -> Self:
+        """Opens a shipped model by name, or a bundle's folder."""
+        name = os.fspath(model)
+        shipped = isinstance(model, str) and name in SHIPPED
+        folder, manifest_file = (SHIPPED_FOLDER, SHIPPED[name]) if shipped else (Path(name), MANIFEST)
+        if not folder.is_dir():
+            raise NotFoundError(f"no model {name!r}: it is neither a folder nor one of {', '.join(SHIPPED)}")
+        manifest = _parse(_read(folder, manifest_file), folder)
+        contents = {part: _read(folder, entry["file"]) for part, entry in manifest.parts.items()}
+        for part, entry in manifest.parts.items():
+            if hashlib.sha256(contents[part]).hexdigest() != entry["sha256"]:
+                raise _damaged(folder, f"{entry['file']} does not match its checksum")
+        identity = hashlib.sha256(manifest.to_json()).hexdigest()[:12]
+        return cls(
+            name if shipped else folder.resolve().name, folder, manifest, contents, identity, manifest_file
+        )
+
+    def files(self) -> dict[str, Path]:
+        """Copied into one folder under these names, the files make an equal bundle."""
+        parts = {entry["file"]: self.folder / entry["file"] for entry in self.manifest.parts.values()}
+        return {MANIFEST: self.folder / self.manifest_file} | parts
+
+    def arrays(self, part: str) -> dict[str, NDArray[Any]]:
+        with np.load(io.BytesIO(self.contents[part]), allow_pickle=False) as stored:
+            return dict(stored)
+
+
+def pack_arrays(arrays: Mapping[str, NDArray[Any]]) -> bytes:
+    buffer = io.BytesIO()
+    np.savez(buffer, allow_pickle=False, **arrays)
+    return buffer.getvalue()
+
+
+def require_vacant(folder: Path) -> None:
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise AlreadyExistsError(
+            f"{folder} already exists; a bundle is never overwritten, so name a new folder"
+        )
+
+
+def write_bundle(folder: Path, manifest: Manifest, contents: Mapping[str, bytes]) -> Bundle:
+    """Writes beside `folder` and renames, so that a reader sees the whole bundle or none of it."""
+    require_vacant(folder)
+    names = {part: f"{part}.{'onnx' if part == 'network' else 'npz'}" for part in contents}
+    parts = {
+        part: {"file": names[part], "sha256": hashlib.sha256(contents[part]).hexdigest()} for part in names
+    }
+    files = {names[part]: contents[part] for part in names} | {
+        MANIFEST: replace(manifest, parts=parts).to_json()
+    }
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=".draft-", dir=folder.parent) as scratch:
+        draft = Path(scratch) / "bundle"
+        draft.mkdir()
+        for name, data in files.items():
+            with (draft / name).open("wb") as file:
+                file.write(data)
+                file.flush()
+                os.fsync(file.fileno())
+        draft.replace(folder)
+    return Bundle.open(folder)
+
+
+def _damaged(folder: Path, cause: str) -> DamagedBundleError:
+    return DamagedBundleError(f"the bundle in {folder} is damaged: {cause}")
+
+
+def _read(folder: Path, name: str) -> bytes:
+    path = folder / name
+    if not path.is_file():
+        raise _damaged(folder, f"{name} is missing")
+    if path.name != name or not path.resolve().is_relative_to(folder.resolve()):
+        raise _damaged(folder, f"{name} lies outside it")
+    return path.read_bytes()
+
+
+def _parse(data: bytes, folder: Path) -> Manifest:
+    try:
+        fields = json.loads(data)
+        if (version := fields["format_version"]) != FORMAT_VERSION:
+            raise DamagedBundleError(
+                f"the bundle in {folder} has format version {version}, and this weiseg reads {FORMAT_VERSION}"
+            )
+        manifest = Manifest(**fields)
+        sound = (
+            manifest.language in LANGUAGES
+            and manifest.rules.keys() == set(RULES)
+            and isinstance(manifest.settings["viterbi"], bool)
+            and manifest.parts.keys() >= {"tables", "crf", "vocabulary"}
+            and all(
+                isinstance(part[key], str) for part in manifest.parts.values() for key in ("file", "sha256")
+            )
+        )
+    except (ValueError, TypeError, KeyError, AttributeError):
+        sound = False
+    if not sound:
+        raise _damaged(folder, f"{MANIFEST} is not a valid manifest")
+    return manifest

@@ -1,0 +1,136 @@
+"""The CRF of Zhang et al., section 4.1, with python-crfsuite's weights compiled into one table."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from weiseg.arrays import Bytes, Codes, Floats, Ints, Keys, Shorts
+from weiseg.features import CEILING_SHIFT, CEILINGS, END, WORD_SLOTS, Features, Tables
+from weiseg.kernel import kernel
+from weiseg.keytable import extend, find, key_table
+from weiseg.text import shapes
+from weiseg.text.scan import Units
+
+ANTIWORD_LEVELS = 14
+"""Eq. 9 runs from -2 to 10; it is stored plus 3, and 0 is a character that has no embedding."""
+TEMPLATES = 18 + WORD_SLOTS
+_SHAPES = shapes.COUNT + 1
+_SINGLE_ROWS = 5 + 2 * CEILINGS
+# The rows that depend on no vocabulary come first. Row 0 stands for no feature.
+_FIRST_SHAPES = 1
+_FIRST_PMI = _FIRST_SHAPES + _SHAPES**3
+_FIRST_ANTIWORD = _FIRST_PMI + 2 * CEILINGS
+_FIRST_WORD = _FIRST_ANTIWORD + 3 * ANTIWORD_LEVELS
+
+
+class Templates:
+    """Turns units into the rows of their features. The trainer gives these same rows to python-crfsuite."""
+
+    def __init__(self, keys: Mapping[str, NDArray[Any]], tables: Tables) -> None:
+        vocabularies = keys["single_keys"], keys["pair_keys"], keys["skip_keys"]
+        self._tables = (*map(key_table, vocabularies), tables.antiword)
+        # Each vocabulary also has an id for the unknown, and one for beyond the text.
+        singles, pairs, skips = (len(vocabulary) + 2 for vocabulary in vocabularies)
+        sizes = [_FIRST_WORD, WORD_SLOTS * tables.word_classes, _SINGLE_ROWS * singles, 4 * pairs, skips]
+        *firsts, self.size = np.cumsum(sizes)[1:].tolist()
+        self._layout = (tables.word_classes, singles - 1, pairs - 1, *firsts)
+
+    def rows(self, units: Units, features: Features) -> Ints:
+        """[unit, template]"""
+        skips = skip_keys(units.symbols, units.bounds, features.singles)
+        return _rows(units.bounds, units.shapes, *features, skips, *self._tables, *self._layout)
+
+
+class Crf:
+    def __init__(self, arrays: Mapping[str, NDArray[Any]], tables: Tables) -> None:
+        self.templates = Templates(arrays, tables)
+        self.transitions: Floats = arrays["transitions"].astype(np.float32).reshape(4, 4)
+        self._weights = np.zeros((self.templates.size, 4), np.float32)
+        self._weights[arrays["rows"]] = arrays["weights"]
+
+    def scores(self, units: Units, features: Features) -> Floats:
+        return _sum_rows(self.templates.rows(units, features), self._weights)
+
+
+@kernel
+def skip_keys(symbols: Codes, bounds: Ints, singles: Keys) -> Keys:
+    """The key of the two units on either side of each unit."""
+    keys = np.empty(len(symbols), np.uint64)
+    for text in range(len(bounds) - 1):
+        first, stop = bounds[text], bounds[text + 1]
+        for unit in range(first, stop):
+            before = singles[unit - 1] if unit > first else np.uint64(1)
+            keys[unit] = extend(before, symbols[unit + 1] if unit + 1 < stop else END)
+    return keys
+
+
+@kernel
+def _rows(
+    bounds: Ints,
+    unit_shapes: Bytes,
+    singles: Keys,
+    pairs: Keys,
+    words: Shorts,
+    pmi: Ints,
+    skips: Keys,
+    single_table: Keys,
+    pair_table: Keys,
+    skip_table: Keys,
+    antiword_table: Keys,
+    word_classes: int,
+    single_beyond: int,
+    pair_beyond: int,
+    first_single: int,
+    first_pair: int,
+    first_skip: int,
+) -> Ints:
+    rows = np.empty((len(singles), TEMPLATES), np.int32)
+    # Two rows of padding around each text let the window of five slide with no tests.
+    padded = len(singles) + 2 * len(bounds)
+    single, pair = np.full(padded, single_beyond, np.int32), np.full(padded, pair_beyond, np.int32)
+    shape, antiword = np.full(padded, shapes.COUNT, np.int32), np.zeros(padded, np.int32)
+    ceiling = np.zeros(padded, np.int32)
+    for text in range(len(bounds) - 1):
+        for unit in range(bounds[text], bounds[text + 1]):
+            at = unit + 2 * text + 2
+            single[at], pair[at] = find(single_table, singles[unit]), find(pair_table, pairs[unit])
+            antiword[at] = min(find(antiword_table, singles[unit]), ANTIWORD_LEVELS - 1)
+            shape[at], ceiling[at] = unit_shapes[unit], min(pmi[unit] >> CEILING_SHIFT, CEILINGS - 1)
+            rows[unit, 0] = first_skip + find(skip_table, skips[unit])
+    for text in range(len(bounds) - 1):
+        for unit in range(bounds[text], bounds[text + 1]):
+            at = np.uint64(unit + 2 * text)  # the window's first unit; unsigned, so that it cannot wrap
+            for place in range(5):
+                rows[unit, 1 + place] = first_single + _SINGLE_ROWS * single[at + np.uint64(place)] + place
+            for place in range(4):
+                rows[unit, 6 + place] = first_pair + 4 * pair[at + np.uint64(place)] + place
+            before, own, after = at + np.uint64(1), at + np.uint64(2), at + np.uint64(3)
+            rows[unit, 10] = _FIRST_SHAPES + (shape[before] * _SHAPES + shape[own]) * _SHAPES + shape[after]
+            for side in range(2):
+                level = ceiling[before + np.uint64(side)]
+                row = side * CEILINGS + level
+                rows[unit, 11 + side] = first_single + _SINGLE_ROWS * single[own] + 5 + row if level else 0
+                rows[unit, 13 + side] = _FIRST_PMI + row if level else 0
+            for place in range(3):
+                level = antiword[before + np.uint64(place)]
+                rows[unit, 15 + place] = _FIRST_ANTIWORD + place * ANTIWORD_LEVELS + level if level else 0
+            for slot in range(WORD_SLOTS):
+                listed = words[unit, slot]
+                rows[unit, 18 + slot] = _FIRST_WORD + slot * word_classes + listed if listed else 0
+    return rows
+
+
+@kernel
+def _sum_rows(rows: Ints, weights: Floats) -> Floats:
+    scores = np.empty((len(rows), 4), np.float32)
+    # Read as two complex numbers, a row's four weights take two additions.
+    halves, totals = weights.reshape(-1).view(np.complex64), scores.reshape(-1).view(np.complex64)
+    for unit in range(len(rows)):
+        low = high = np.complex64(0)
+        for template in range(TEMPLATES):
+            row = np.uint64(2 * rows[unit, template])
+            low, high = low + halves[row], high + halves[row + np.uint64(1)]
+        totals[2 * unit], totals[2 * unit + 1] = low, high
+    return scores

@@ -1,0 +1,85 @@
+"""Hashes of n-grams, and a flat table that kernels look them up in."""
+
+import numpy as np
+
+from weiseg.arrays import Ints, Keys
+from weiseg.errors import LimitExceededError
+from weiseg.kernel import inner, kernel
+
+EMPTY = np.uint64(0x243F6A8885A308D3)
+"""The key of the empty string."""
+MAX_VALUE = (1 << 24) - 1
+
+_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
+_VALUE_BITS = np.uint64(MAX_VALUE)
+
+
+@inner
+def extend(key: np.uint64, symbol: int) -> np.uint64:
+    """The key of a string with one more symbol. Bundles store keys, so this may never change."""
+    mixed = (key ^ np.uint64(symbol)) * _MULTIPLIER
+    return np.uint64(mixed ^ (mixed >> np.uint64(32)))
+
+
+@inner
+def find(slots: Keys, key: np.uint64) -> int:
+    """The value stored under `key`, or 0."""
+    mask = np.uint64(len(slots) - 1)
+    position = key & mask
+    while True:
+        slot = slots[position]
+        if (slot ^ key) <= _VALUE_BITS or slot == 0:
+            return int(np.int64(slot & _VALUE_BITS))
+        position = (position + np.uint64(1)) & mask
+
+
+@kernel
+def _fill(slots: Keys, keys: Keys, values: Ints) -> None:
+    mask = np.uint64(len(slots) - 1)
+    for index in range(len(keys)):
+        key = keys[index]
+        position = key & mask
+        while slots[position] != 0 and (slots[position] ^ key) > _VALUE_BITS:
+            position = (position + np.uint64(1)) & mask
+        slots[position] = (key & ~_VALUE_BITS) | np.uint64(values[index])
+
+
+def key_table(keys: Keys, values: Ints | None = None) -> Keys:
+    """Maps keys to values above 0, by default to their positions counted from 1.
+
+    A slot holds the top 40 bits of its key and its value, so a look-up reads one cache line.
+    """
+    if len(keys) > MAX_VALUE:
+        raise LimitExceededError(f"a table holds at most {MAX_VALUE:,} strings, not {len(keys):,}")
+    values = np.arange(1, len(keys) + 1, dtype=np.int32) if values is None else values.astype(np.int32)
+    if values.shape != (len(keys),) or not 0 < values.min(initial=1) <= values.max(initial=1) <= MAX_VALUE:
+        raise ValueError(f"each key needs one value from 1 to {MAX_VALUE}")
+    slots = np.zeros(1 << max(1, int(len(keys) * 2.5).bit_length()), np.uint64)
+    _fill(slots, np.ascontiguousarray(keys, np.uint64), values)
+    return slots
+
+
+@kernel
+def find_all(slots: Keys, keys: Keys) -> Ints:
+    values = np.empty(len(keys), np.int32)
+    for index in range(len(keys)):
+        values[index] = find(slots, keys[index])
+    return values
+
+
+def distinct(keys: Keys) -> Keys:
+    ordered = np.sort(keys)
+    return ordered[np.r_[True, ordered[1:] != ordered[:-1]][: len(ordered)]]
+
+
+def trie_entries(words: Keys, values: Ints, prefixes: Keys) -> tuple[Keys, Ints]:
+    """Keys and values for a table that is walked a symbol at a time.
+
+    A word's value is doubled, and 1 is added to that of any string that a longer word starts with.
+    """
+    prefixes = distinct(prefixes)
+    goes_on = find_all(key_table(prefixes), words) > 0
+    dead_ends = prefixes[find_all(key_table(words), prefixes) == 0]
+    return np.r_[dead_ends, words], np.r_[np.ones(len(dead_ends), np.int32), 2 * values + goes_on].astype(
+        np.int32
+    )

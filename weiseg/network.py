@@ -1,0 +1,176 @@
+"""Scores units with the network: its input layer as sums of rows, and the rest in ONNX Runtime."""
+
+import os
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from weiseg.arrays import Bytes, Floats, Ints, Keys, Quantised, Shorts
+from weiseg.features import NUMBER_COLUMNS, WORD_SLOTS, Features, Tables, numbers
+from weiseg.kernel import kernel
+from weiseg.keytable import find, key_table
+from weiseg.lattice import NO_TRANSITIONS
+from weiseg.text import shapes
+from weiseg.text.scan import Units
+
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # read at import; the API's switch comes too late
+import onnxruntime
+
+MAX_STEPS = 256
+"""A longer text is scored in windows of this many units."""
+CONTEXT = 16
+"""Units at the inner ends of a window, which are read but take their scores from its neighbour."""
+BATCH_UNITS = 2048
+"""Padded units in one run. Larger batches fall out of the CPU's cache."""
+
+
+def open_session(graph: bytes) -> Any:
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = options.inter_op_num_threads = 1
+    options.enable_mem_pattern = False  # it would keep a plan for every shape that it meets
+    options.log_severity_level = 4
+    # A graph may name files that hold its weights. Nothing can be found under this path.
+    options.add_session_config_entry("session.model_external_initializers_file_folder_path", os.devnull)
+    return onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
+
+
+class Network:
+    transitions = NO_TRANSITIONS
+
+    def __init__(self, graph: bytes, rows: Mapping[str, NDArray[Any]], tables: Tables) -> None:
+        self._session = open_session(graph)
+        self._singles, self._pairs = key_table(rows["single_keys"]), key_table(rows["pair_keys"])
+        self._variety, self._columns = tables.variety, len(rows["numbers"])
+        # Kernels check no bounds, so each table must reshape to the size that its keys imply.
+        width = rows["shapes"].shape[1]
+        counts = {
+            "shapes": shapes.COUNT,
+            "numbers": NUMBER_COLUMNS if self._columns > 2 else 2,
+            "words": WORD_SLOTS * tables.word_classes,
+            "singles": len(rows["single_keys"]) + 1,
+        }
+        self._rows = np.concatenate(
+            [rows[name].reshape(count, width) for name, count in counts.items()], dtype="f"
+        )
+        self._pair_rows = rows["pairs"].astype(np.int8).reshape(2 * (len(rows["pair_keys"]) + 1), width)
+        self._pair_scale, self._word_classes = np.float32(rows["pair_scale"]), tables.word_classes
+
+    def scores(self, units: Units, features: Features) -> Floats:
+        """The log-probability of each tag at each unit, up to a constant for the unit."""
+        bounds, count = units.bounds, len(units.gaps)
+        ids = row_ids(features.singles, features.pairs, bounds, self._singles, self._pairs)
+        values = numbers(units.symbols, bounds, features.pairs, features.pmi, self._variety, self._columns)
+        rows = self._rows, self._word_classes, self._pair_rows, self._pair_scale
+        scores = np.empty((count, 4), np.float32)
+        windows, breaks = _plan(bounds)
+        start = 0
+        for stop in breaks.tolist():
+            inputs, lengths = _embed(windows, start, stop, ids, units.shapes, features.words, values, *rows)
+            (padded,) = self._session.run(["scores"], {"inputs": inputs, "lengths": lengths})
+            _unpad(padded.reshape(len(inputs), stop - start, 4), windows, start, scores)
+            start = stop
+        return scores
+
+
+@kernel
+def row_ids(singles: Keys, pairs: Keys, bounds: Ints, single_table: Keys, pair_table: Keys) -> Ints:
+    """For each unit, its own row and those of the pairs before and after it. Row 0 is for the unknown."""
+    ids = np.empty((len(singles) + 1, 3), np.int32)
+    for unit in range(len(singles)):
+        ids[unit, 0] = find(single_table, singles[unit])
+        ids[unit, 2] = ids[unit + 1, 1] = find(pair_table, pairs[unit])
+    for first in bounds:
+        ids[first, 1] = 0
+    return ids
+
+
+@kernel
+def _plan(bounds: Ints) -> tuple[Ints, Ints]:
+    """Windows as (first unit, length, first kept, end of kept), longest first, and where batches end.
+
+    A text's windows depend on nothing but its own length, so its scores do not depend on its batch.
+    """
+    stride = MAX_STEPS - 2 * CONTEXT
+    windows = np.empty((len(bounds) + bounds[-1] // stride, 4), np.int32)
+    places = np.zeros(MAX_STEPS + 1, np.int32)
+    count = 0
+    for text in range(len(bounds) - 1):
+        kept, stop = bounds[text], bounds[text + 1]
+        while kept < stop:
+            first = max(bounds[text], kept - CONTEXT)
+            length = min(stop - first, MAX_STEPS)
+            kept_end = stop if first + length == stop else first + length - CONTEXT
+            windows[count, 0], windows[count, 1], windows[count, 2], windows[count, 3] = (
+                first,
+                length,
+                kept,
+                kept_end,
+            )
+            places[MAX_STEPS - length + 1] += 1
+            count, kept = count + 1, kept_end
+    for rank in range(MAX_STEPS):  # a counting sort
+        places[rank + 1] += places[rank]
+    ordered = np.empty((count, 4), np.int32)
+    for window in range(count):
+        rank = MAX_STEPS - windows[window, 1]
+        for column in range(4):
+            ordered[places[rank], column] = windows[window, column]
+        places[rank] += 1
+    breaks, batches, start = np.empty(count, np.int32), 0, 0
+    while start < count:
+        start = min(count, start + BATCH_UNITS // ordered[start, 1])
+        breaks[batches] = start
+        batches += 1
+    return ordered, breaks[:batches]
+
+
+@kernel
+def _embed(
+    windows: Ints,
+    start: int,
+    stop: int,
+    ids: Ints,
+    unit_shapes: Bytes,
+    words: Shorts,
+    values: Floats,
+    rows: Floats,
+    word_classes: int,
+    pair_rows: Quantised,
+    pair_scale: np.float32,
+) -> tuple[Floats, Ints]:
+    """Zheng et al., Eq. 2 before its ReLU, as [step, window, width] with zeros for padding."""
+    width, columns = rows.shape[1], values.shape[1]
+    first_word = shapes.COUNT + columns
+    first_single = first_word + WORD_SLOTS * word_classes
+    inputs = np.zeros((windows[start, 1], stop - start, width), np.float32)
+    lengths = np.empty(stop - start, np.int32)
+    for window in range(stop - start):
+        lengths[window] = windows[start + window, 1]
+        for step in range(lengths[window]):
+            unit = windows[start + window, 0] + step
+            total = inputs[step, window]
+            single, shape = rows[first_single + ids[unit, 0]], rows[unit_shapes[unit]]
+            before, after = pair_rows[2 * ids[unit, 1]], pair_rows[2 * ids[unit, 2] + 1]
+            for i in range(width):
+                total[i] = single[i] + shape[i] + pair_scale * np.float32(before[i] + after[i])
+            for column in range(columns):
+                row, value = rows[shapes.COUNT + column], values[unit, column]
+                for i in range(width):
+                    total[i] += value * row[i]
+            for slot in range(WORD_SLOTS):
+                if words[unit, slot]:
+                    row = rows[first_word + slot * word_classes + words[unit, slot]]
+                    for i in range(width):
+                        total[i] += row[i]
+    return inputs, lengths
+
+
+@kernel
+def _unpad(padded: Floats, windows: Ints, start: int, scores: Floats) -> None:
+    for window in range(padded.shape[1]):
+        first = windows[start + window, 0]
+        for unit in range(windows[start + window, 2], windows[start + window, 3]):
+            for tag in range(4):
+                scores[unit, tag] = padded[unit - first, window, tag]

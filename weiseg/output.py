@@ -1,0 +1,202 @@
+"""Turns decided gaps into tokens: their strings, offsets, kinds and confidences."""
+
+from itertools import chain, pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from weiseg.arrays import Bytes, Codes, Floats, Ints, Shorts
+from weiseg.errors import InvalidInputError
+from weiseg.features import BEGIN_2, BEGIN_3
+from weiseg.kernel import kernel
+from weiseg.lattice import B, E, M, S
+from weiseg.text import shapes
+from weiseg.text.scan import Units
+from weiseg.tokens import KINDS, Offsets, Spans
+
+_NOTHING_INSIDE = np.zeros(0, np.uint32)
+_MAX_INSIDE_UNITS = 31
+# A code point takes one more code unit from each of these on.
+_WIDER_FROM = {"codepoint": (), "utf16": (0x10000,), "utf8": (0x80, 0x800, 0x10000)}
+
+_WORD, _LATIN = KINDS.index("word"), KINDS.index("latin")
+_KIND_OF_SHAPE = np.full(shapes.COUNT, _WORD, np.uint8)
+for _kind, _shapes in {
+    "number": [shapes.NUMBER],
+    "latin": [shapes.LATIN_LOWER, shapes.LATIN_CAPITALISED, shapes.LATIN_UPPER],
+    "punctuation": [shapes.PUNCTUATION, shapes.SYMBOL],
+    "topic": [shapes.TOPIC_OPEN, shapes.TOPIC_CLOSE],
+    "url": [shapes.URL],
+    "email": [shapes.EMAIL],
+    "mention": [shapes.MENTION],
+    "emoticon": [shapes.EMOTICON],
+    "emoji": [shapes.EMOJI],
+}.items():
+    _KIND_OF_SHAPE[_shapes] = KINDS.index(_kind)
+
+
+class Tokens(NamedTuple):
+    """The tokens of a batch, each as its first and last unit."""
+
+    units: Units
+    bounds: Ints
+    firsts: Ints
+    lasts: Ints
+
+    def flat_words(self) -> list[str]:
+        # One split makes strings far faster than a slice for each. No token holds a line break.
+        words = self._written(as_lines=False).split("\n")
+        words.pop()
+        return words
+
+    def words(self) -> list[list[str]]:
+        words = self.flat_words()
+        return [words[start:stop] for start, stop in pairwise(self.bounds.tolist())]
+
+    def lines(self) -> list[str]:
+        return self._written(as_lines=True).split("\n")[:-1]
+
+    def spans(self, offsets: Offsets, marginals: Floats | None, latin_is_word: bool) -> Spans:
+        if offsets not in _WIDER_FROM:
+            raise InvalidInputError(f"offsets must be one of {', '.join(_WIDER_FROM)}")
+        units = self.units
+        starts, ends = units.starts[self.firsts], units.ends[self.lasts]
+        if limits := _WIDER_FROM[offsets]:
+            _recount(starts, ends, self.bounds, units.codes, units.origins, np.array(limits, np.uint32))
+        kinds = _kinds(self.firsts, self.lasts, units.shapes, latin_is_word)
+        confidences = None if marginals is None else _confidences(self.firsts, self.lasts, marginals)
+        return Spans(self.bounds, starts, ends, kinds, confidences)
+
+    def _written(self, as_lines: bool) -> str:
+        units = self.units
+        columns = units.codes, units.origins, units.starts, units.ends
+        return str(_write(*columns, *self[1:], as_lines).data, "utf-32-le", "surrogatepass")
+
+
+def tokens_of(units: Units, margins: Floats, inside: Codes = _NOTHING_INSIDE) -> Tokens:
+    """The words that `margins` cut, each followed by the words of `inside` that lie within it."""
+    return Tokens(units, *_tokens(units.bounds, margins, inside))
+
+
+def known_lengths(words: Shorts, user_words: Ints | None) -> Codes:
+    """For each unit, a bit for each length of a listed word that starts there."""
+    lengths: Codes = (words[:, BEGIN_2] > 0) * np.uint32(1 << 2) | (words[:, BEGIN_3] > 0) * np.uint32(1 << 3)
+    if user_words is not None:
+        firsts, sizes = user_words[:, 0], user_words[:, 1] - user_words[:, 0] + 1
+        fits = (sizes > 1) & (sizes <= _MAX_INSIDE_UNITS)
+        np.bitwise_or.at(lengths, firsts[fits], np.uint32(1) << sizes[fits].astype(np.uint32))
+    return lengths
+
+
+def concatenate(batches: list[Spans]) -> Spans:
+    if len(batches) == 1:
+        return batches[0]
+    counts = np.concatenate([[0], *(np.diff(batch.bounds) for batch in batches)])
+    starts, ends, kinds = (np.concatenate([batch[column] for batch in batches]) for column in (1, 2, 3))
+    confidences = [batch.confidences for batch in batches if batch.confidences is not None]
+    bounds = np.cumsum(counts, dtype=np.int32)
+    words = None if batches[0].words is None else list(chain(*(batch.words or () for batch in batches)))
+    return Spans(bounds, starts, ends, kinds, np.concatenate(confidences) if confidences else None, words)
+
+
+@kernel
+def _tokens(unit_bounds: Ints, margins: Floats, inside: Codes) -> tuple[Ints, Ints, Ints]:
+    room = len(margins) + 1
+    for lengths in inside:
+        while lengths:
+            room, lengths = room + 1, lengths & (lengths - 1)
+    bounds = np.zeros(len(unit_bounds), np.int32)
+    firsts, lasts = np.empty(room, np.int32), np.empty(room, np.int32)
+    count = first = 0
+    for text in range(len(bounds) - 1):
+        for last in range(unit_bounds[text], unit_bounds[text + 1]):
+            # Written whether or not the word ends here: the branch would be unpredictable.
+            firsts[count], lasts[count] = first, last
+            ends_word = margins[last] > 0
+            count += ends_word
+            if len(inside) and ends_word and last - first > 1:
+                for start in range(first, last):
+                    for length in range(min(last - start + (start > first), _MAX_INSIDE_UNITS), 1, -1):
+                        if inside[start] >> length & 1:
+                            firsts[count], lasts[count] = start, start + length - 1
+                            count += 1
+            first = last + 1 if ends_word else first
+        bounds[text + 1] = count
+    return bounds, firsts[:count], lasts[:count]
+
+
+@kernel
+def _write(
+    codes: Codes,
+    origins: Ints,
+    starts: Ints,
+    ends: Ints,
+    bounds: Ints,
+    firsts: Ints,
+    lasts: Ints,
+    as_lines: bool,
+) -> Codes:
+    """A line for each token or, `as_lines`, for each text: its tokens with spaces between, and `_` inside."""
+    room = len(firsts) + len(bounds)
+    for token in range(len(firsts)):
+        room += ends[lasts[token]] - starts[firsts[token]]
+    written = np.empty(room, np.uint32)
+    size = 0
+    for text in range(len(bounds) - 1):
+        origin = origins[text]
+        for token in range(bounds[text], bounds[text + 1]):
+            index, stop = origin + starts[firsts[token]], origin + ends[lasts[token]]
+            while index < stop:
+                code = codes[index]
+                is_space = code == 0x20 or code == 0xA0 or code == 0x3000
+                written[size] = ord("_") if as_lines and is_space else code
+                size, index = size + 1, index + 1
+            written[size] = ord(" ") if as_lines else ord("\n")
+            size += 1
+        if as_lines:
+            size += bounds[text] == bounds[text + 1]
+            written[size - 1] = ord("\n")
+    return written[:size]
+
+
+@kernel
+def _recount(starts: Ints, ends: Ints, bounds: Ints, codes: Codes, origins: Ints, limits: Codes) -> None:
+    """Rewrites offsets in code points as offsets in code units."""
+    before = np.zeros(len(codes) + 1, np.int32)
+    for index in range(len(codes)):
+        width = 1
+        for limit in limits:
+            width += codes[index] >= limit
+        before[index + 1] = before[index] + width
+    for text in range(len(bounds) - 1):
+        origin = origins[text]
+        for token in range(bounds[text], bounds[text + 1]):
+            starts[token] = before[origin + starts[token]] - before[origin]
+            ends[token] = before[origin + ends[token]] - before[origin]
+
+
+@kernel
+def _kinds(firsts: Ints, lasts: Ints, unit_shapes: Bytes, latin_is_word: bool) -> Bytes:
+    """The kind that all of a token's units have, or `word`."""
+    kinds = np.empty(len(firsts), np.uint8)
+    for token in range(len(firsts)):
+        kind = _KIND_OF_SHAPE[unit_shapes[firsts[token]]]
+        if kind != _WORD:
+            for unit in range(firsts[token], lasts[token] + 1):
+                if _KIND_OF_SHAPE[unit_shapes[unit]] != kind or (latin_is_word and kind == _LATIN):
+                    kind = _WORD
+        kinds[token] = kind
+    return kinds
+
+
+@kernel
+def _confidences(firsts: Ints, lasts: Ints, marginals: Floats) -> Floats:
+    """The lowest marginal among the tags that a token gives its units."""
+    confidences = np.empty(len(firsts), np.float32)
+    for token in range(len(firsts)):
+        first, last = firsts[token], lasts[token]
+        lowest = marginals[first, S] if first == last else min(marginals[first, B], marginals[last, E])
+        for unit in range(first + 1, last):
+            lowest = min(lowest, marginals[unit, M])
+        confidences[token] = lowest
+    return confidences

@@ -1,0 +1,68 @@
+"""Word precision, recall, F1 and OOV recall against labelled sentences."""
+
+from collections.abc import Iterable, Sequence
+from itertools import chain, pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from weiseg.arrays import Keys
+from weiseg.dictionary import spelling_keys
+from weiseg.errors import InvalidInputError
+from weiseg.segmenter import Segmenter
+from weiseg.sentence import Sentence
+from weiseg.text.characters import character_table
+from weiseg.text.scan import code_points
+from weiseg.tokens import Spans
+
+Span = tuple[int, int]
+
+
+class Scores(NamedTuple):
+    """In percent. `oov_recall` is None if every word was in the training data."""
+
+    precision: float
+    recall: float
+    f1: float
+    oov_recall: float | None
+
+
+def evaluate(segmenter: Segmenter, gold: Sequence[Sentence]) -> Scores:
+    """Words that touch a gap which a partial label leaves open are not counted."""
+    spans = segmenter.spans(sentence.text for sentence in gold)
+    return compare(gold, spans, segmenter.bundle.arrays("vocabulary")["keys"])
+
+
+def compare(gold: Sequence[Sentence], spans: Spans, vocabulary: Keys) -> Scores:
+    found = list(zip(spans.starts.tolist(), spans.ends.tolist(), strict=True))
+    words: list[str] = []
+    hits: list[bool] = []
+    predicted_count = 0
+    for sentence, (first, stop) in zip(gold, pairwise(spans.bounds.tolist()), strict=True):
+        proposed, right = set(_judged(found[first:stop], sentence)), _judged(sentence.spans, sentence)
+        predicted_count += len(proposed)
+        words += [sentence.text[start:end] for start, end in right]
+        hits += [span in proposed for span in right]
+    if not words:
+        raise InvalidInputError("there are no labelled words to score")
+    unseen = np.array(hits)[~np.isin(word_keys(words), vocabulary)]
+    correct = 100 * sum(hits)
+    f1 = 2 * correct / (predicted_count + len(words))
+    oov_recall = 100 * float(unseen.mean()) if len(unseen) else None
+    return Scores(correct / max(predicted_count, 1), correct / len(words), f1, oov_recall)
+
+
+def word_keys(words: Sequence[str]) -> Keys:
+    """A bundle keeps its training words only as these hashes."""
+    return spelling_keys(*code_points(words), character_table(True))[0]
+
+
+def _judged(spans: Iterable[Span], sentence: Sentence) -> list[Span]:
+    if not sentence.unknown:
+        return list(spans)
+    # A gap is named by the end of the unit before it, which may be short of the next word's start.
+    return [
+        (start, end)
+        for start, end in spans
+        if sentence.unknown.isdisjoint(chain([len(sentence.text[:start].rstrip())], range(start, end + 1)))
+    ]

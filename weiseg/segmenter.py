@@ -1,0 +1,221 @@
+"""The one path from text to words: scan, look up, score, decode."""
+
+import copy
+import os
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+from itertools import chain, pairwise, repeat
+from typing import NamedTuple, Self, TypeVar
+
+import numpy as np
+
+from weiseg import lattice, output
+from weiseg.arrays import Bools, Floats
+from weiseg.bundle import Bundle
+from weiseg.dictionary import Dictionary, Matches
+from weiseg.entry import Entry
+from weiseg.errors import InvalidInputError
+from weiseg.features import look_up
+from weiseg.model import Model, Scorer
+from weiseg.text import shapes
+from weiseg.text.scan import Scanner, Units, lengths_of
+from weiseg.tokens import KINDS, Offsets, Spans, Token
+
+CHUNK_CHARACTERS = 1 << 15
+"""Large batches are worked in chunks of about this size, which stay in the CPU's cache."""
+
+Result = TypeVar("Result")
+
+
+class Analysis(NamedTuple):
+    """What the model believes about each unit of a batch."""
+
+    units: Units
+    marginals: Floats
+    """[unit, tag] over B, M, E and S."""
+    cuts: Bools
+    """Whether a word ends after the unit."""
+
+
+class _Decoded(NamedTuple):
+    units: Units
+    margins: Floats
+    tokens: output.Tokens
+    marginals: Floats | None
+
+
+class Segmenter:
+    """Splits text into words. It is thread-safe, and pickles with its model and dictionaries."""
+
+    def __init__(self, bundle: Bundle, threads: int = 1) -> None:
+        if threads < 1:
+            raise InvalidInputError(f"threads must be at least 1, not {threads}")
+        self.bundle, self.threads = bundle, threads
+        self.rules = dict(bundle.manifest.rules)
+        self.dictionaries: tuple[Dictionary, ...] = ()
+        self._model = Model(bundle)
+        self._scanner = Scanner(bundle.manifest.language, self.rules)
+
+    @classmethod
+    def load(
+        cls,
+        model: str | os.PathLike[str] = "zh",
+        user_words: Iterable[str | Entry] | Dictionary = (),
+        threads: int = 1,
+        rules: Mapping[str, bool] | None = None,
+    ) -> Self:
+        """Loads a shipped model by name, or a bundle's folder. `threads` share large batches."""
+        if not isinstance(user_words, Dictionary) and user_words != ():
+            user_words = Dictionary(user_words)
+        dictionaries = [user_words] if isinstance(user_words, Dictionary) else []
+        return cls(Bundle.open(model), threads).with_options(dictionaries, rules)
+
+    def with_options(
+        self, dictionaries: Sequence[Dictionary] | None = None, rules: Mapping[str, bool] | None = None
+    ) -> Self:
+        """A segmenter that shares this one's model. For a word in two dictionaries, the later counts."""
+        other = copy.copy(self)
+        if dictionaries is not None:
+            other.dictionaries = tuple(filter(len, dictionaries))
+        if rules:
+            other.rules = {**self.rules, **rules}
+            other._scanner = Scanner(self.bundle.manifest.language, other.rules)
+        return other
+
+    def cut(self, text: str, search: bool = False) -> list[str]:
+        """The words of a text. `search` adds the listed words inside long words."""
+        return self._decode((text,), search).tokens.flat_words()
+
+    def cut_batch(self, texts: Iterable[str], search: bool = False) -> list[list[str]]:
+        """As `cut` for each text, but several times faster."""
+        return list(chain(*self._map(lambda chunk: self._decode(chunk, search).tokens.words(), texts)))
+
+    def join_batch(self, texts: Iterable[str], search: bool = False) -> list[str]:
+        """Each text's words on one line, with `_` for the spaces inside a word."""
+        return list(chain(*self._map(lambda chunk: self._decode(chunk, search).tokens.lines(), texts)))
+
+    def tokenize(
+        self, text: str, search: bool = False, confidence: bool = False, offsets: Offsets = "codepoint"
+    ) -> list[Token]:
+        """The words of a text with their offsets and kinds."""
+        return self.tokenize_batch((text,), search, confidence, offsets)[0]
+
+    def tokenize_batch(
+        self,
+        texts: Iterable[str],
+        search: bool = False,
+        confidence: bool = False,
+        offsets: Offsets = "codepoint",
+    ) -> list[list[Token]]:
+        def tokenize_chunk(chunk: Sequence[str]) -> list[list[Token]]:
+            decoded = self._decode(chunk, search, confidence)
+            spans = self._spans(decoded, offsets)
+            columns = (
+                decoded.tokens.flat_words(),
+                spans.starts.tolist(),
+                spans.ends.tolist(),
+                map(KINDS.__getitem__, spans.kinds.tolist()),
+                repeat(None) if spans.confidences is None else spans.confidences.tolist(),
+            )
+            # Token(...) is a Python function; this builds the same tuples without calling it.
+            tokens = list(map(tuple.__new__, repeat(Token), zip(*columns, strict=False)))
+            return [tokens[start:stop] for start, stop in pairwise(spans.bounds.tolist())]
+
+        return list(chain(*self._map(tokenize_chunk, texts)))
+
+    def spans(
+        self,
+        texts: Iterable[str],
+        search: bool = False,
+        confidence: bool = False,
+        offsets: Offsets = "codepoint",
+        words: bool = False,
+    ) -> Spans:
+        """The tokens of all texts as columns, which costs no Python object for each unless it has `words`."""
+
+        def spans_of_chunk(chunk: Sequence[str]) -> Spans:
+            decoded = self._decode(chunk, search, confidence)
+            spans = self._spans(decoded, offsets)
+            return spans._replace(words=decoded.tokens.flat_words()) if words else spans
+
+        return output.concatenate(self._map(spans_of_chunk, texts))
+
+    def topics(self, text: str) -> list[tuple[int, int]]:
+        """The span of each #topic#, marks included, in code points."""
+        units = self.scan((text,))
+        starts, ends = (
+            units.starts[units.shapes == shapes.TOPIC_OPEN],
+            units.ends[units.shapes == shapes.TOPIC_CLOSE],
+        )
+        return list(zip(starts.tolist(), ends.tolist(), strict=True))
+
+    def scan(self, texts: Sequence[str]) -> Units:
+        return self._scanner(texts)
+
+    def analyse(self, texts: Sequence[str], scorer: Scorer = "crf") -> Analysis:
+        """Marginals and cuts for one batch."""
+        decoded = self._decode(texts, False, True, scorer)
+        assert decoded.marginals is not None
+        return Analysis(decoded.units, decoded.marginals, decoded.margins > 0)
+
+    def warm_up(self) -> None:
+        """Compiles or loads the kernels of every option, so that no later call waits for them."""
+        with_words = self.with_options([Dictionary(["预热"])])
+        with_words.tokenize_batch(["预热一下", ""], search=True, confidence=True, offsets="utf8")
+
+    def _decode(
+        self, texts: Sequence[str], search: bool, with_marginals: bool = False, scorer: Scorer = "network"
+    ) -> _Decoded:
+        units = self._scanner(texts)
+        features = look_up(units, self._model.tables)
+        scoring = self._model.scorer(scorer)
+        scores, gaps = scoring.scores(units, features), units.gaps
+        if self.bundle.manifest.settings["viterbi"]:
+            margins = lattice.cut_margins(scores, gaps, units.bounds, scoring.transitions)
+        else:
+            margins = lattice.best_tags_alone(scores, gaps)
+        matches = Matches(self.dictionaries, units) if self.dictionaries else None
+        if matches:
+            gaps = matches.constrain(margins, features.words, self._model.tables.word_classes > 1)
+        if search:
+            inside = output.known_lengths(features.words, matches.words() if matches else None)
+            tokens = output.tokens_of(units, margins, inside)
+        else:
+            tokens = output.tokens_of(units, margins)
+        marginals = (
+            lattice.marginals(scores, gaps, units.bounds, scoring.transitions) if with_marginals else None
+        )
+        return _Decoded(units, margins, tokens, marginals)
+
+    def _spans(self, decoded: _Decoded, offsets: Offsets) -> Spans:
+        return decoded.tokens.spans(offsets, decoded.marginals, self.bundle.manifest.language == "vi")
+
+    def _map(self, work: Callable[[Sequence[str]], Result], texts: Iterable[str]) -> list[Result]:
+        if isinstance(texts, str):
+            raise InvalidInputError("give a list of texts, not one string")
+        chunks = list(in_chunks(list(texts)))
+        if self.threads == 1 or len(chunks) == 1:
+            return [work(chunk) for chunk in chunks]
+        with ThreadPoolExecutor(self.threads) as pool:
+            return list(pool.map(work, chunks))
+
+
+def in_chunks(texts: Sequence[str], characters: int = CHUNK_CHARACTERS) -> Iterator[Sequence[str]]:
+    """Runs of whole texts. There is always at least one."""
+    if len(texts) < 2:
+        yield texts
+        return
+    numbers = np.cumsum(lengths_of(texts) + 1, dtype=np.int64) // characters
+    for start, stop in pairwise([0, *(np.flatnonzero(np.diff(numbers)) + 1).tolist(), len(texts)]):
+        yield texts[start:stop]
+
+
+@cache
+def _shipped() -> Segmenter:
+    return Segmenter.load()
+
+
+def cut(text: str, search: bool = False) -> list[str]:
+    """The words of a text, by the shipped model."""
+    return _shipped().cut(text, search)
