@@ -4,7 +4,7 @@ BIN := $(VENV)/bin
 DATA ?= ../shared/data
 export ORT_DISABLE_TELEMETRY := 1
 
-.PHONY: demo protos lint-protos install redis test lint
+.PHONY: demo protos lint-protos install redis test lint chromium test-spark
 
 install: $(VENV)/installed
 
@@ -16,8 +16,16 @@ $(VENV)/installed: pyproject.toml constraints.txt
 redis:
 	scripts/system-package redis-server redis-server redis
 
-test: install redis
+chromium:
+	scripts/system-package chromium chromium chromium
+
+test: install redis chromium
 	$(BIN)/pytest
+
+test-spark: install
+	scripts/system-package java default-jre-headless openjdk@17
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[spark]'
+	$(BIN)/pytest -m spark
 
 lint: install
 	$(BIN)/ruff check .
