@@ -1,0 +1,166 @@
+"""`weiseg segment`."""
+
+import codecs
+import sys
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from weiseg.cli import options
+from weiseg.client.options import server_options
+from weiseg.errors import InvalidInputError
+from weiseg.files.lines import name_of
+from weiseg.files.records import Batch, Table, read_batches
+from weiseg.files.results import Renderer
+from weiseg.files.words import read_words
+
+if TYPE_CHECKING:
+    from tqdm import tqdm
+
+    from weiseg.client.connection import Connection
+
+_CHARACTERS_ON_ONE_CORE = 200_000  # less than this is done before other processes would have started
+
+
+@click.command()
+@click.argument("files", nargs=-1)
+@options.model
+@options.user_dicts
+@click.option(
+    "--format",
+    "file_format",
+    type=click.Choice(["text", "jsonl", "conllu"]),
+    help="[default: the input's; a record gains the field `words`]",
+)
+@click.option("--search", is_flag=True, help="Add the words inside long words, for a search index.")
+@click.option(
+    "--offsets",
+    type=click.Choice(["codepoint", "utf16", "utf8"]),
+    help="Write JSON Lines with each token's start, end and kind.",
+)
+@click.option("--confidence", is_flag=True, help="As --offsets, with each token's confidence too.")
+@options.rules_on
+@options.rules_off
+@options.field
+@options.input_format
+@options.encoding
+@click.option(
+    "--escape-formulas/--no-escape-formulas",
+    default=True,
+    help="In CSV and TSV, put ' before a cell that a spreadsheet would run.",
+)
+@click.option("--bom", is_flag=True, help="Begin with a byte order mark, by which Excel knows UTF-8.")
+@click.option("--jobs", type=click.IntRange(1, 256), help="Processes for a big input.  [default: one a core]")
+@click.option("--dictionary", "dictionaries", multiple=True, metavar="NAME", help="One that --server holds.")
+@server_options()
+def segment(
+    files: tuple[str, ...],
+    model: str,
+    user_dicts: tuple[str, ...],
+    file_format: str | None,
+    search: bool,
+    offsets: str | None,
+    confidence: bool,
+    rules_on: tuple[str, ...],
+    rules_off: tuple[str, ...],
+    field: str | None,
+    input_format: str | None,
+    encoding: str,
+    escape_formulas: bool,
+    bom: bool,
+    jobs: int | None,
+    dictionaries: tuple[str, ...],
+    server: "Connection | None",
+) -> None:
+    """Split posts into words.
+
+    FILES hold a post a line, JSON Lines, CSV or TSV, plain or .gz. With none, standard input is read.
+    The output is UTF-8, with a line or record for each that came in.
+    """
+    asked: dict[str, Any] = {"search": search}
+    if offsets or confidence:
+        if file_format not in {None, "jsonl"}:
+            raise click.UsageError("--offsets and --confidence need --format jsonl")
+        file_format = "jsonl"
+        asked |= {"offsets": offsets or "codepoint", "confidence": confidence}
+    if search and file_format == "conllu":
+        raise click.UsageError("CoNLL-U cannot hold the overlapping words of --search")
+    if server and model != "zh":
+        raise click.UsageError("a server uses its own model: give either --model or --server")
+    if dictionaries and not server:
+        raise click.UsageError("--dictionary names one that a server holds; for a file, use --user-dict")
+    rules = options.chosen_rules(rules_on, rules_off)
+    entries = [entry for path in user_dicts for entry in read_words(path, encoding)]
+
+    if server:
+        from weiseg.client.segmenter import SegmenterClient
+
+        client = click.get_current_context().with_resource(SegmenterClient(server))
+        asked |= {"rules": rules, "user_words": entries, "dictionaries": dictionaries}
+        render, jobs = Renderer(client, asked, file_format, escape_formulas), 1
+    else:
+        from weiseg.segmenter import Segmenter
+
+        render = Renderer(Segmenter.load(model, entries, rules=rules), asked, file_format, escape_formulas)
+    del entries
+
+    paths = files or ("-",)
+    if bom:
+        _write(codecs.BOM_UTF8)
+    with _progress(paths) as bar:
+        inputs = ((path, read_batches(path, field, encoding, input_format, bar.update)) for path in paths)
+        _render_all(render, _numbered(inputs, render), jobs)
+
+
+def _numbered(inputs: Iterable[tuple[str, Iterable[Batch]]], render: Renderer) -> Iterator[tuple[int, Batch]]:
+    """Counts the posts before each batch. Tables share one header, which is written on the way."""
+    before = 0
+    first_shape: tuple[bool, Table | None] | None = None
+    for path, batches in inputs:
+        for batch in batches:
+            if render.file_format is None:
+                shape = batch.rows is None, batch.table
+                if first_shape is None and batch.table:
+                    _write(render.header(batch.table))
+                first_shape = first_shape or shape
+                if shape != first_shape:
+                    raise InvalidInputError(
+                        f"{name_of(path)} has another format or other columns than the file before it; "
+                        "segment it apart, or give --format"
+                    )
+            if batch.texts:
+                yield before, batch
+                before += len(batch.texts)
+
+
+def _render_all(render: Renderer, batches: Iterator[tuple[int, Batch]], jobs: int | None) -> None:
+    from weiseg.parallel import map_in_processes, usable_cores
+
+    jobs, characters = jobs or usable_cores(), 0
+    for numbered in batches:
+        _write(render(numbered))
+        characters += sum(map(len, numbered[1].texts))
+        if jobs > 1 and characters > _CHARACTERS_ON_ONE_CORE:
+            map_in_processes(render, batches, _write, jobs)
+
+
+def _write(data: bytes) -> None:
+    sys.stdout.buffer.write(data)
+    sys.stdout.buffer.flush()
+
+
+def _progress(paths: tuple[str, ...]) -> "tqdm[Any]":
+    """Shown on a terminal, unless the words are going there too."""
+    from tqdm import tqdm
+
+    tqdm.monitor_interval = 0  # no thread may be running when the workers are forked
+    sizes = [Path(path).stat().st_size if Path(path).is_file() else 0 for path in paths]
+    return tqdm(
+        total=sum(sizes) if all(sizes) else None,
+        unit="B",
+        unit_scale=True,
+        delay=0.5,
+        disable=sys.stdout.isatty() or not sys.stderr.isatty(),
+    )

@@ -1,0 +1,93 @@
+"""Segmented posts as text, JSON Lines, CoNLL-U or a table, with their other fields."""
+
+import csv
+import json
+import re
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from io import StringIO
+from typing import TYPE_CHECKING, Any
+
+from weiseg.files.conllu import format_conllu
+from weiseg.files.label import Label, align
+from weiseg.files.records import Batch, Table
+
+if TYPE_CHECKING:
+    from weiseg.client.segmenter import SegmenterClient
+    from weiseg.segmenter import Segmenter
+
+_FORMULA = re.compile(r"(?![+-][\d.,]+%?\Z)(?:\s*[=+\-@＝＋－＠]|[\t\r])")
+_to_json = json.JSONEncoder(ensure_ascii=False, check_circular=False).encode
+
+
+@dataclass(frozen=True)
+class Renderer:
+    """Segments a batch and formats it. With no `file_format`, posts leave in the format they came in."""
+
+    segmenter: "Segmenter | SegmenterClient"
+    options: Mapping[str, Any] = field(default_factory=dict)
+    """Keyword arguments for the segmenter. With `offsets` among them, JSON Lines has the tokens' columns."""
+    file_format: str | None = None
+    escape_formulas: bool = True
+
+    def __call__(self, numbered: tuple[int, Batch]) -> bytes:
+        """Takes the number of posts that came before, and a batch."""
+        before, batch = numbered
+        if self.file_format == "conllu":
+            text = "".join(self._conllu(batch, before))
+        elif self.file_format is None and batch.table:
+            text = self._table(batch, batch.table)
+        elif self.file_format == "text" or (self.file_format is None and batch.rows is None):
+            text = "\n".join([*self.segmenter.join_batch(batch.texts, **self.options), ""])
+        else:
+            text = "\n".join([*map(_to_json, self._objects(batch)), ""])
+        return text.encode(errors="backslashreplace")  # a JSON string can hold half a surrogate pair
+
+    def header(self, table: Table) -> bytes:
+        return self._rows([[*table.columns, _unused("words", table.columns)]], table).encode()
+
+    def _table(self, batch: Batch, table: Table) -> str:
+        lines = self.segmenter.join_batch(batch.texts, **self.options)
+        rows = ([*row.values(), line] for row, line in zip(batch.rows or (), lines, strict=True))
+        return self._rows(rows, table)
+
+    def _rows(self, rows: Iterable[list[str]], table: Table) -> str:
+        if self.escape_formulas:
+            rows = (["'" + cell if _FORMULA.match(cell) else cell for cell in row] for row in rows)
+        written = StringIO()
+        csv.writer(written, delimiter=table.delimiter).writerows(rows)
+        return written.getvalue()
+
+    def _objects(self, batch: Batch) -> Iterator[dict[str, Any]]:
+        rows = batch.rows or [{"text": text} for text in batch.texts]
+        for row, added in zip(rows, self._columns(batch.texts), strict=True):
+            if not row.keys().isdisjoint(added):
+                added = {_unused(name, row): column for name, column in added.items()}
+            yield row | added
+
+    def _columns(self, texts: list[str]) -> Iterator[dict[str, Any]]:
+        if "offsets" not in self.options:
+            yield from ({"words": words} for words in self.segmenter.cut_batch(texts, **self.options))
+            return
+        for tokens in self.segmenter.tokenize_batch(texts, **self.options):
+            words, starts, ends, kinds, confidences = zip(*tokens, strict=True) if tokens else [()] * 5
+            columns = {"words": words, "starts": starts, "ends": ends, "kinds": kinds}
+            if self.options["confidence"]:
+                columns["confidences"] = tuple(round(confidence, 4) for confidence in confidences)
+            yield columns
+
+    def _conllu(self, batch: Batch, before: int) -> Iterator[str]:
+        """A post with no words makes no sentence, so each sentence's id is its post's number."""
+        for index, words in enumerate(self.segmenter.cut_batch(batch.texts, **self.options)):
+            if words:
+                sentence = align(batch.texts[index], words)
+                yield format_conllu(
+                    Label(sentence, str(before + index + 1), batch.rows[index] if batch.rows else {})
+                )
+
+
+def _unused(name: str, taken: Collection[str]) -> str:
+    """A record's own fields are never overwritten."""
+    while name in taken:
+        name = f"weiseg_{name}"
+    return name

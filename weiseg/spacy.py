@@ -1,0 +1,96 @@
+"""A spaCy tokenizer, registered as `weiseg.Tokenizer.v1`."""
+
+import tempfile
+from collections.abc import Callable, Iterable
+from dataclasses import asdict
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Self
+
+import srsly
+from spacy.language import Language
+from spacy.tokens import Doc
+from spacy.vocab import Vocab
+
+from weiseg.bundle import Manifest, write_bundle
+from weiseg.dictionary import Dictionary
+from weiseg.entry import Entry
+from weiseg.files.words import read_words
+from weiseg.segmenter import Segmenter
+from weiseg.whitespace import with_whitespace
+
+
+class Tokenizer:
+    """A saved pipeline holds the model and the entries, so it needs neither `model` nor `user_dict` again."""
+
+    def __init__(
+        self,
+        vocab: Vocab,
+        model: str = "zh",
+        user_words: Iterable[str] = (),
+        user_dict: str | None = None,
+        rules: dict[str, bool] | None = None,
+    ) -> None:
+        self.vocab = vocab
+        self._model, self._user_words, self._user_dict, self._rules = (
+            model,
+            list(user_words),
+            user_dict,
+            rules,
+        )
+
+    # Both wait for their first use: spacy.load makes the tokenizer first, and restores it afterwards.
+    @cached_property
+    def entries(self) -> list[Entry]:
+        return [*(read_words(self._user_dict) if self._user_dict else ()), *map(Entry, self._user_words)]
+
+    @cached_property
+    def segmenter(self) -> Segmenter:
+        return Segmenter.load(self._model, self.entries, rules=self._rules)
+
+    def __call__(self, text: str) -> Doc:
+        """As in spaCy's own tokenizers, one space after a word is no token, and other white space is."""
+        words: list[str] = []
+        spaces: list[bool] = []
+        for piece in with_whitespace(text, self.segmenter.cut(text)):
+            if words and words[-1].isspace() and piece.isspace():
+                words[-1] += piece
+            elif words and piece == " " and not spaces[-1]:
+                spaces[-1] = True
+            else:
+                words.append(piece)
+                spaces.append(False)
+        return Doc(self.vocab, words=words, spaces=spaces)
+
+    def to_bytes(self, **_: Any) -> bytes:
+        bundle = self.segmenter.bundle
+        state = {
+            "manifest": asdict(bundle.manifest),
+            "parts": dict(bundle.contents),
+            "entries": self.entries,
+            "rules": self.segmenter.rules,
+        }
+        return bytes(srsly.msgpack_dumps(state))
+
+    def from_bytes(self, data: bytes, **_: Any) -> Self:
+        state = srsly.msgpack_loads(data)
+        self.entries = [Entry._make([*fields, tuple(cuts)]) for *fields, cuts in state["entries"]]
+        with tempfile.TemporaryDirectory() as folder:
+            bundle = write_bundle(Path(folder) / "model", Manifest(**state["manifest"]), state["parts"])
+        self.segmenter = Segmenter(bundle).with_options([Dictionary(self.entries)], state["rules"])
+        return self
+
+    def to_disk(self, path: str | Path, **_: Any) -> None:
+        Path(path).write_bytes(self.to_bytes())
+
+    def from_disk(self, path: str | Path, **_: Any) -> Self:
+        return self.from_bytes(Path(path).read_bytes())
+
+
+def create_tokenizer(
+    model: str = "zh",
+    user_words: Iterable[str] = (),
+    user_dict: str | None = None,
+    rules: dict[str, bool] | None = None,
+) -> Callable[[Language], Tokenizer]:
+    return lambda nlp: Tokenizer(nlp.vocab, model, user_words, user_dict, rules)
