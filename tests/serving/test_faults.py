@@ -9,13 +9,14 @@ import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from dataclasses import replace
 
 import grpc
 import pytest
 
 from tests.support.processes import Server, eventually, is_running, resident_mib
 from weiseg import Entry, Segmenter
-from weiseg.bundle import Bundle
+from weiseg.bundle import Bundle, write_bundle
 from weiseg.client.segmenter import AsyncSegmenterClient, SegmenterClient
 from weiseg.client.trainer import TrainerClient, check_succeeded
 from weiseg.errors import OverloadedError, UnavailableError, WeisegError
@@ -69,12 +70,12 @@ def calling(address):
 
 
 def serves(replica, model_id):
-    return replica.metric("weiseg_model_info", service="segmenter", model=model_id) == 1
+    return replica.metric("weiseg_model_info", service="SegmenterService", model=model_id) == 1
 
 
-def test_no_call_fails_in_a_model_swap_and_a_rolling_restart(fleet):
+def test_no_call_fails_in_a_model_swap_and_a_rolling_restart(fleet, library, small_bundle):
     trainer, *replicas = fleet
-    old, new = Segmenter.load("zh"), Segmenter.load("zh-fast")
+    old, new = library, Segmenter(small_bundle)
     with (
         TrainerClient(trainer.address) as store,
         calling(f"ipv4:{replicas[0].address},{replicas[1].address}") as answers,
@@ -95,10 +96,13 @@ def test_no_call_fails_in_a_model_swap_and_a_rolling_restart(fleet):
     assert answers.keys() == {(model.bundle.id, tuple(model.cut(TEXT))) for model in (old, new)}
 
 
-def test_a_damaged_download_is_refused_and_the_old_model_serves_on(fleet, small_bundle):
+def test_a_damaged_download_is_refused_and_the_old_model_serves_on(fleet, small_bundle, tmp_path):
     trainer, replica, _ = fleet
     with TrainerClient(trainer.address) as store, SegmenterClient(replica.address) as client:
-        model_id, serving = store.upload_model(small_bundle).model.id, client.get_model().model_id
+        unseen = write_bundle(
+            tmp_path, replace(small_bundle.manifest, credits=["new"]), small_bundle.contents
+        )
+        model_id, serving = store.upload_model(unseen).model.id, client.get_model().model_id
         part = trainer.data_dir / "trainer" / "models" / model_id / "crf.npz"
         whole = part.read_bytes()
         part.write_bytes(whole[:-1])
@@ -111,10 +115,10 @@ def test_a_damaged_download_is_refused_and_the_old_model_serves_on(fleet, small_
         store.rollback()
 
 
-def test_the_trainer_is_killed_in_a_job_and_segmenting_goes_on(fleet, gold):
+def test_the_trainer_is_killed_in_a_job_and_segmenting_goes_on(fleet, gold, small_bundle):
     trainer, replica, _ = fleet
     with TrainerClient(trainer.address) as store, SegmenterClient(replica.address) as client:
-        promoted = store.promote(store.upload_model(Bundle.open("zh-fast")).model.id).channel.model_ids[-1]
+        promoted = store.promote(store.upload_model(small_bundle).model.id).channel.model_ids[-1]
         store.put_dictionary("odd", [Entry("末的地", forced=True)])
         eventually(
             lambda: (
@@ -123,7 +127,7 @@ def test_the_trainer_is_killed_in_a_job_and_segmenting_goes_on(fleet, gold):
         )
         models = store.list_models()
         job = store.train([gold], recipe=ENDLESS, promote_channel="default").job
-        child = eventually(lambda: [e["pid"] for e in trainer.events("training") if e["job"] == job.id])[0]
+        child = trainer.child_of(job.id)
         trainer.kill()
         eventually(lambda: not is_running(child))
 
@@ -147,7 +151,7 @@ def test_a_job_says_that_its_process_was_killed(fleet, gold):
     trainer = fleet[0]
     with TrainerClient(trainer.address) as store:
         job = store.train([gold], recipe=ENDLESS).job
-        child = eventually(lambda: [e["pid"] for e in trainer.events("training") if e["job"] == job.id])[0]
+        child = trainer.child_of(job.id)
         os.kill(child, signal.SIGKILL)
         with pytest.raises(WeisegError, match="died with status -9"):
             check_succeeded(list(store.watch_job(job.id))[-1].job)

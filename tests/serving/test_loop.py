@@ -1,4 +1,4 @@
-"""The three services as three processes, with a real Redis and a token each: Algorithm 2 from end to end."""
+"""The three services as three processes, with a real Redis and a token: Algorithm 2 from end to end."""
 
 import numpy as np
 import pytest
@@ -20,9 +20,9 @@ TOKEN = "loop-token"
 
 
 @pytest.fixture(scope="module")
-def suite(tmp_path_factory, redis_server):
+def suite(tmp_path_factory, redis_server, small_bundle):
     folder, port = tmp_path_factory.mktemp("suite"), free_port()
-    options = {"env": {"WEISEG_TOKEN": TOKEN}, "wait": False}
+    options = {"env": {"WEISEG_TOKEN": TOKEN, "WEISEG_MODEL": str(small_bundle.folder)}, "wait": False}
     following = ("--trainer", f"127.0.0.1:{port}")
     with Server(
         folder / "selector", "selector", "--redis", f"{redis_server.url}/7", *following, **options
@@ -43,6 +43,12 @@ def suite(tmp_path_factory, redis_server):
 
 def finish(trainer, job):
     return check_succeeded(list(trainer.watch_job(job.id))[-1].job)
+
+
+def knows(trainer, job, word, folder):
+    """Whether the word was in what a job's model has learned from."""
+    vocabulary = trainer.download_model(job.model_id, folder / job.id).arrays("vocabulary")["keys"]
+    return np.isin(word_keys([word]), vocabulary).item()
 
 
 def test_select_correct_retrain_promote_forget_and_roll_back(suite, gold, tmp_path):
@@ -94,18 +100,14 @@ def test_select_correct_retrain_promote_forget_and_roll_back(suite, gold, tmp_pa
     second = finish(trainer, job)
     assert not second.promoted and next(trainer.watch_model("loop")).model_id == first.model_id
 
-    def knows_private_word(job):
-        vocabulary = trainer.download_model(job.model_id, tmp_path / job.id).arrays("vocabulary")["keys"]
-        return np.isin(word_keys(["砗磲髻"]), vocabulary).item()
-
-    assert knows_private_word(first) and not knows_private_word(second)
+    assert [knows(trainer, job, "砗磲髻", tmp_path) for job in (first, second)] == [True, False]
 
     variables = {"WEISEG_SERVER": trainer.connection.address, "WEISEG_TOKEN": TOKEN}
     assert base.model_id in run_weiseg("models", "rollback", "--channel", "loop", env=variables).stdout
     eventually(lambda: segmenter.get_model().model_id == base.model_id)
 
 
-def test_with_no_base_corpus_a_round_starts_from_the_shipped_model(suite, library):
+def test_with_no_base_corpus_a_round_starts_from_the_served_model(suite, tmp_path):
     _, selector, trainer = suite
     selector.create_pool("fresh", Settings(channel="fresh"))
     sentences = example_sentences("sport", 30)
@@ -113,8 +115,8 @@ def test_with_no_base_corpus_a_round_starts_from_the_shipped_model(suite, librar
     selector.submit(labels, "fresh", allow_new=True)
     job = finish(trainer, trainer.retrain("fresh").job)
     (point,) = trainer.learning_curve("fresh").rounds
-    assert job.model_id != library.bundle.id and job.promoted == (point.candidate_f1 >= point.current_f1)
-    assert point.candidate_f1 > point.current_f1 - 3, "twenty sentences alone could not have taught it this"
+    assert job.promoted and point.candidate_f1 > point.current_f1
+    assert knows(trainer, job, "茶叶", tmp_path), "only the served model has seen this word"
 
 
 @pytest.mark.parametrize(

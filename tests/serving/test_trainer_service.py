@@ -5,7 +5,7 @@ import json
 import pytest
 
 from tests.support.corpus import example_sentences, write_gold
-from tests.support.processes import eventually, run_weiseg
+from tests.support.processes import eventually, is_running, run_weiseg
 from weiseg import Segmenter
 from weiseg.bundle import Bundle
 from weiseg.client.trainer import AsyncTrainerClient, check_succeeded
@@ -36,7 +36,7 @@ def test_training_from_the_command_line(server, trainer, tmp_path):
         *("train", gold, "--preset", "crf", "--encoding", "gb18030", "--out", tmp_path / "model"),
         *("--server", server.address, "--promote", "trial"),
     )
-    assert result.returncode == 0, result.stderr
+    assert result.returncode == 0 and "crf: iteration" in result.stderr, result.stderr
     model = Segmenter.load(tmp_path / "model")
     job = check_succeeded(trainer.list_jobs().jobs[-1])
     assert (job.model_id, job.promoted) == (model.bundle.id, True)
@@ -52,7 +52,8 @@ def test_jobs_queue_up_to_the_limit_and_can_be_cancelled(server, trainer, gold):
     with pytest.raises(OverloadedError, match="--max-queued-jobs"):
         trainer.train([gold], recipe=ENDLESS)
     updates = trainer.watch_job(running.id)
-    assert next(update.job for update in updates if update.job.stage).state == pb.Job.STATE_RUNNING
+    assert next(updates).job.state == pb.Job.STATE_RUNNING
+    child = server.child_of(running.id)
     assert trainer.list_jobs().jobs[-1].state == pb.Job.STATE_QUEUED
     repeat = [pb.TrainRequest(request_id=running.id, chunk=GOLD_CHUNK, last=True)]
     assert trainer.call("Train", repeat).job.id == running.id
@@ -60,16 +61,16 @@ def test_jobs_queue_up_to_the_limit_and_can_be_cancelled(server, trainer, gold):
     for job in (queued, running, running):
         assert trainer.cancel_job(job.id).job.state == pb.Job.STATE_CANCELLED
     assert list(updates)[-1].job.state == pb.Job.STATE_CANCELLED
-    assert stored(server) == before
+    assert stored(server) == before and not is_running(child)
 
 
-def test_promotion_rollback_and_deletion(trainer):
-    first, second = (trainer.upload_model(Bundle.open(name)).model.id for name in ("zh", "zh-fast"))
+def test_promotion_rollback_and_deletion(trainer, library, small_bundle):
+    first, second = (trainer.upload_model(bundle).model.id for bundle in (library.bundle, small_bundle))
     served = trainer.watch_model("history")
     assert next(served).model_id == ""
     for model_id in (first, second, second):
         channel = trainer.promote(model_id, "history").channel
-    assert channel.model_ids == [first, second]
+    assert channel.model_ids == [first, second] and second in (reply.model_id for reply in served)
     with pytest.raises(PreconditionError, match="serves"):
         trainer.delete_model(second)
 
@@ -78,7 +79,7 @@ def test_promotion_rollback_and_deletion(trainer):
     trainer.delete_model(second)
     assert second not in [model.id for model in trainer.list_models().models]
     assert trainer.rollback("history").channel.model_ids == []
-    assert next(reply for reply in served if not reply.model_id) is not None
+    assert "" in (reply.model_id for reply in served)
     with pytest.raises(PreconditionError, match="no promotion left"):
         trainer.rollback("history")
 

@@ -162,6 +162,12 @@ class Server(Process):
         entries = [json.loads(line) for line in lines if line.startswith("{") and line.endswith("\n")]
         return [entry for entry in entries if entry["message"] == message]
 
+    def child_of(self, job_id):
+        """The id of the process that trains a job, once it has started."""
+        return eventually(
+            lambda: [event["pid"] for event in self.events("training") if event["job"] == job_id]
+        )[0]
+
     def is_ready(self, service):
         """Asks the health port about "segmenter", "selector" or "trainer", or with "" about liveness."""
         request = health_pb2.HealthCheckRequest(service=service and f"weiseg.v1.{service.title()}Service")

@@ -1,6 +1,6 @@
 """`weiseg serve`: runs the services that register under the entry point group `weiseg.services`."""
 
-from functools import cache, partial
+from functools import partial
 from importlib.metadata import entry_points
 from pathlib import Path
 from typing import Any
@@ -16,13 +16,8 @@ _POSITIVE = click.IntRange(min=1)
 _INSTALLED = entry_points(group="weiseg.services")
 
 
-@cache
 def _service(name: str) -> Service:
-    try:
-        service: Service = _INSTALLED[name].load()
-    except ModuleNotFoundError as error:
-        obstacle = f"the module {error.name} is not installed"
-        return Service(NotImplemented, obstacle=lambda: obstacle)
+    service: Service = _INSTALLED[name].load()
     return service
 
 
@@ -47,7 +42,7 @@ class _ServeCommand(click.Command):
 @click.option("--health-port", type=_PORT, help="Also answer health checks, in plaintext, on this port.")
 @click.option("--metrics-port", type=_PORT, help="Serve Prometheus metrics on this port.")
 @click.option("--model", default="zh", help="Shipped name or bundle folder, served until one is promoted.")
-@click.option("--threads", type=_POSITIVE, default=1, help="Threads of the network.")
+@click.option("--threads", type=_POSITIVE, default=1, help="Threads that share a large batch.")
 @click.option(
     "--data-dir",
     type=click.Path(file_okay=False, path_type=Path),
@@ -99,10 +94,11 @@ def serve(names: tuple[str, ...], **options: Any) -> None:
         own = {str(option.name): options.pop(str(option.name)) for option in service.options}
         if names and name not in names:
             continue
-        if not (obstacle := service.obstacle()):
+        try:
+            service.check_installed()
             runners[name] = partial(service.run, **own)
-        elif names:
-            raise PreconditionError(f"cannot run the {name}: {obstacle}")
-        else:
-            click.echo(f"Not running the {name}: {obstacle}", err=True)
+        except PreconditionError as error:
+            if names:
+                raise
+            click.echo(f"Not running the {name}: {error}", err=True)
     asyncio.run(host.serve(Settings(**options), runners))

@@ -21,5 +21,5 @@ class Service:
     """
     options: Sequence[click.Option] = ()
     """Its own options. Each is also read from WEISEG_<OPTION>."""
-    obstacle: Callable[[], str | None] = lambda: None
-    """Says why the service cannot run in this installation, if it cannot."""
+    check_installed: Callable[[], None] = lambda: None
+    """Raises a `PreconditionError` if the service cannot run in this installation."""

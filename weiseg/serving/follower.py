@@ -115,6 +115,7 @@ _reported: dict[tuple[str, str], str] = {}
 
 def report_model(service: str, channel: str, model_id: str) -> None:
     """Shows in the metrics and the log which model a service now serves on a channel."""
+    service = f"{service.title()}Service"  # as the other metrics name it
     if previous := _reported.get((service, channel)):
         _MODEL.remove(service, channel, previous)
     _reported[service, channel] = model_id

@@ -44,7 +44,7 @@ service = Service(
         click.Option(
             ["--max-waiting-characters"],
             type=click.IntRange(min=1),
-            default=2_000_000,
+            default=1_000_000,
             help="Segmenter: text that may wait for the network; calls beyond it are refused.",
         ),
     ],

@@ -81,9 +81,7 @@ class Jobs:
 
     async def train(self, job_id: str, order: Order) -> Outcome:
         """Has a child process carry out the order, and passes its progress on to the job."""
-        settings = self._host.settings
-        local = {"threads": settings.threads, "cache_dir": str(settings.data_dir / "cache" / "training")}
-        order = order._replace(recipe=order.recipe | local)
+        order = order._replace(cache=str(self._host.settings.data_dir / "cache" / "training"))
         pipe = asyncio.subprocess.PIPE
         child = await asyncio.create_subprocess_exec(
             *(sys.executable, "-P", "-m", "weiseg_trainer.worker", json.dumps(order._asdict())),

@@ -2,12 +2,12 @@
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, closing
-from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
 import click
 
 from weiseg.serving import Service
+from weiseg_trainer.extra import require_training_extra
 
 if TYPE_CHECKING:
     from weiseg.serving.host import Host
@@ -36,12 +36,6 @@ async def run(
         await retraining.close()
 
 
-def _obstacle() -> str | None:
-    if all(map(find_spec, ("torch", "onnx", "pycrfsuite"))):
-        return None
-    return "it needs the `train` extra: pip install 'weiseg[train]'"
-
-
 service = Service(
     run,
     [
@@ -64,5 +58,5 @@ service = Service(
             help="Trainer: seconds between looks at the pools that have a retraining policy.",
         ),
     ],
-    _obstacle,
+    require_training_extra,
 )

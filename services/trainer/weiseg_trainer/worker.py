@@ -29,6 +29,7 @@ class Order(NamedTuple):
     test: str | None = None
     rival: str | None = None
     """The model to compare the new one with on `test`."""
+    cache: str = ""
 
 
 class Outcome(NamedTuple):
@@ -42,7 +43,7 @@ def carry_out(order: Order, report: Callable[[Progress], None]) -> Outcome:
     from weiseg.segmenter import Segmenter
     from weiseg_trainer.learning.train import train
 
-    recipe = Recipe(**order.recipe | {"cache_dir": Path(order.recipe["cache_dir"])})
+    recipe = Recipe(**order.recipe, cache_dir=Path(order.cache))
 
     def files(role: str) -> list[Path]:
         return sorted(Path(order.corpus).glob(f"{role}-*")) if order.corpus else []
