@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 from weiseg.arrays import Bytes, Codes, Floats, Ints, Keys, Shorts
 from weiseg.features import CEILING_SHIFT, CEILINGS, END, WORD_SLOTS, Features, Tables
 from weiseg.kernel import kernel
-from weiseg.keytable import extend, find, key_table
+from weiseg.keytable import extend, find_all, key_table
+from weiseg.simd import add_4, prefetch
 from weiseg.text import shapes
 from weiseg.text.scan import Units
 
@@ -87,6 +88,8 @@ def _rows(
     first_skip: int,
 ) -> Ints:
     rows = np.empty((len(singles), TEMPLATES), np.int32)
+    single_ids, pair_ids = find_all(single_table, singles), find_all(pair_table, pairs)
+    skip_ids, levels = find_all(skip_table, skips), find_all(antiword_table, singles)
     # Two rows of padding around each text let the window of five slide with no tests.
     padded = len(singles) + 2 * len(bounds)
     single, pair = np.full(padded, single_beyond, np.int32), np.full(padded, pair_beyond, np.int32)
@@ -95,10 +98,10 @@ def _rows(
     for text in range(len(bounds) - 1):
         for unit in range(bounds[text], bounds[text + 1]):
             at = unit + 2 * text + 2
-            single[at], pair[at] = find(single_table, singles[unit]), find(pair_table, pairs[unit])
-            antiword[at] = min(find(antiword_table, singles[unit]), ANTIWORD_LEVELS - 1)
+            single[at], pair[at] = single_ids[unit], pair_ids[unit]
+            antiword[at] = min(levels[unit], ANTIWORD_LEVELS - 1)
             shape[at], ceiling[at] = unit_shapes[unit], min(pmi[unit] >> CEILING_SHIFT, CEILINGS - 1)
-            rows[unit, 0] = first_skip + find(skip_table, skips[unit])
+            rows[unit, 0] = first_skip + skip_ids[unit]
     for text in range(len(bounds) - 1):
         for unit in range(bounds[text], bounds[text + 1]):
             at = np.uint64(unit + 2 * text)  # the window's first unit; unsigned, so that it cannot wrap
@@ -111,26 +114,24 @@ def _rows(
             for side in range(2):
                 level = ceiling[before + np.uint64(side)]
                 row = side * CEILINGS + level
-                rows[unit, 11 + side] = first_single + _SINGLE_ROWS * single[own] + 5 + row if level else 0
-                rows[unit, 13 + side] = _FIRST_PMI + row if level else 0
+                rows[unit, 11 + side] = (first_single + _SINGLE_ROWS * single[own] + 5 + row) * (level > 0)
+                rows[unit, 13 + side] = (_FIRST_PMI + row) * (level > 0)
             for place in range(3):
                 level = antiword[before + np.uint64(place)]
-                rows[unit, 15 + place] = _FIRST_ANTIWORD + place * ANTIWORD_LEVELS + level if level else 0
+                rows[unit, 15 + place] = (_FIRST_ANTIWORD + place * ANTIWORD_LEVELS + level) * (level > 0)
             for slot in range(WORD_SLOTS):
                 listed = words[unit, slot]
-                rows[unit, 18 + slot] = _FIRST_WORD + slot * word_classes + listed if listed else 0
+                rows[unit, 18 + slot] = (_FIRST_WORD + slot * word_classes + listed) * (listed > 0)
     return rows
 
 
 @kernel
 def _sum_rows(rows: Ints, weights: Floats) -> Floats:
-    scores = np.empty((len(rows), 4), np.float32)
-    # Read as two complex numbers, a row's four weights take two additions.
-    halves, totals = weights.reshape(-1).view(np.complex64), scores.reshape(-1).view(np.complex64)
+    scores = np.zeros((len(rows), 4), np.float32)
     for unit in range(len(rows)):
-        low = high = np.complex64(0)
+        coming = min(unit + 4, len(rows) - 1)
+        for template in (0, 5, 9, 11, 12):  # these reach rows that no earlier unit has read
+            prefetch(weights, 4 * rows[coming, template])
         for template in range(TEMPLATES):
-            row = np.uint64(2 * rows[unit, template])
-            low, high = low + halves[row], high + halves[row + np.uint64(1)]
-        totals[2 * unit], totals[2 * unit + 1] = low, high
+            add_4(scores, 4 * unit, weights, 4 * rows[unit, template], 1.0)
     return scores

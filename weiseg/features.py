@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from weiseg.arrays import Bytes, Codes, Floats, Ints, Keys, Shorts
 from weiseg.kernel import inner, kernel
-from weiseg.keytable import EMPTY, extend, find, key_table
+from weiseg.keytable import EMPTY, extend, find, find_all, key_table
 from weiseg.lattice import CUT
 from weiseg.text.scan import Units
 
@@ -23,7 +23,7 @@ MAX_WORD_UNITS = 8
 # A PMI value holds its z-score in the low byte and its ceiling above, each counted from a base.
 PMI_STEPS, PMI_BASE = 32, 128
 CEILING_SHIFT, CEILING_BASE, CEILINGS = 8, 7, 24
-UNSEEN_PMI = -2.0
+_UNSEEN_PMI = PMI_BASE - 2 * PMI_STEPS
 # A variety value holds four numbers: left and right accessor variety, then punctuation variety.
 VARIETY_BITS, VARIETY_MAX = 6, 63
 LEFT_AV, RIGHT_AV, LEFT_PV, RIGHT_PV = range(4)
@@ -72,27 +72,30 @@ def _look_up(
     symbols: Codes, gaps: Bytes, bounds: Ints, lexicon: Keys, pmi: Keys
 ) -> tuple[Keys, Keys, Shorts, Ints]:
     singles, pairs = single_and_pair_keys(symbols, bounds)
-    # The first probes have a loop of their own, so that their cache misses overlap.
-    listed, pmi_values = np.empty(len(symbols), np.int32), np.empty(len(symbols), np.int32)
-    for unit in range(len(symbols)):
-        listed[unit], pmi_values[unit] = find(lexicon, pairs[unit]), find(pmi, pairs[unit])
-    words = np.zeros((len(symbols), WORD_SLOTS), np.uint16)
-    for first in range(len(symbols)):
-        value = listed[first] if gaps[first] != CUT else 0
-        if value == 0:
-            continue
+    size = len(symbols)
+    words = np.zeros((size + 1, WORD_SLOTS), np.uint16)
+    # All walks through the trie take a step together, so that their cache misses overlap.
+    firsts, keys, values = np.empty(size, np.int32), np.empty(size, np.uint64), find_all(lexicon, pairs)
+    walking = 0
+    for first in range(size):
+        value = values[first] * (gaps[first] != CUT)
         words[first, BEGIN_2] = words[first + 1, END_2] = value >> 1
-        key, last = pairs[first], first + 1
-        while value & 1 and gaps[last] != CUT and last - first < MAX_WORD_UNITS - 1:
-            last += 1
-            key = extend(key, symbols[last])
-            value = find(lexicon, key)
+        firsts[walking], keys[walking] = first, pairs[first]
+        walking += value & 1 & (gaps[min(first + 1, size - 1)] != CUT)
+    for reach in range(2, MAX_WORD_UNITS):
+        for walk in range(walking):
+            keys[walk] = extend(keys[walk], symbols[firsts[walk] + reach])
+        values, walking = find_all(lexicon, keys[:walking]), 0
+        slot = BEGIN_3 if reach == 2 else BEGIN_LONG
+        for walk in range(len(values)):
+            first, value = firsts[walk], values[walk]
             if value > 1:
-                slot = BEGIN_3 if last - first == 2 else BEGIN_LONG
-                words[first, slot] = words[last, slot + 2] = value >> 1
-                for middle in range(first + 1, last):
+                words[first, slot] = words[first + reach, slot + 2] = value >> 1
+                for middle in range(first + 1, first + reach):
                     words[middle, slot + 1] = value >> 1
-    return singles, pairs, words, pmi_values
+            firsts[walking], keys[walking] = first, keys[walk]
+            walking += value & 1 & (gaps[first + reach] != CUT)
+    return singles, pairs, words[:size], find_all(pmi, pairs)
 
 
 @kernel
@@ -108,7 +111,7 @@ def single_and_pair_keys(symbols: Codes, bounds: Ints) -> tuple[Keys, Keys]:
 
 @inner
 def _z_scored(pmi: int) -> float:
-    return ((pmi & 0xFF) - PMI_BASE) / PMI_STEPS if pmi else UNSEEN_PMI
+    return (((pmi & 0xFF) | (pmi == 0) * _UNSEEN_PMI) - PMI_BASE) / PMI_STEPS
 
 
 @inner

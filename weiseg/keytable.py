@@ -5,10 +5,12 @@ import numpy as np
 from weiseg.arrays import Ints, Keys
 from weiseg.errors import LimitExceededError
 from weiseg.kernel import inner, kernel
+from weiseg.simd import prefetch
 
 EMPTY = np.uint64(0x243F6A8885A308D3)
 """The key of the empty string."""
 MAX_VALUE = (1 << 24) - 1
+LOOK_AHEAD = 16
 
 _MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 _VALUE_BITS = np.uint64(MAX_VALUE)
@@ -27,10 +29,18 @@ def find(slots: Keys, key: np.uint64) -> int:
     mask = np.uint64(len(slots) - 1)
     position = key & mask
     while True:
-        slot = slots[position]
-        if (slot ^ key) <= _VALUE_BITS or slot == 0:
+        # Two slots a turn and no early exit: the loop then nearly always ends at once, as the CPU predicts.
+        slot, second = slots[position], slots[(position + np.uint64(1)) & mask]
+        slot = slot if min(slot, slot ^ key) <= _VALUE_BITS else second
+        if min(slot, slot ^ key) <= _VALUE_BITS:
             return int(np.int64(slot & _VALUE_BITS))
-        position = (position + np.uint64(1)) & mask
+        position = (position + np.uint64(2)) & mask
+
+
+@inner
+def expect(slots: Keys, key: np.uint64) -> None:
+    """Starts to load the slot of a key that will be looked up soon."""
+    prefetch(slots, np.int64(key) & (len(slots) - 1))
 
 
 @kernel
@@ -63,6 +73,7 @@ def key_table(keys: Keys, values: Ints | None = None) -> Keys:
 def find_all(slots: Keys, keys: Keys) -> Ints:
     values = np.empty(len(keys), np.int32)
     for index in range(len(keys)):
+        expect(slots, keys[min(index + LOOK_AHEAD, len(keys) - 1)])
         values[index] = find(slots, keys[index])
     return values
 

@@ -10,8 +10,9 @@ from numpy.typing import NDArray
 from weiseg.arrays import Bytes, Floats, Ints, Keys, Quantised, Shorts
 from weiseg.features import NUMBER_COLUMNS, WORD_SLOTS, Features, Tables, numbers
 from weiseg.kernel import kernel
-from weiseg.keytable import find, key_table
+from weiseg.keytable import find_all, key_table
 from weiseg.lattice import NO_TRANSITIONS
+from weiseg.simd import add_16, prefetch
 from weiseg.text import shapes
 from weiseg.text.scan import Units
 
@@ -55,6 +56,7 @@ class Network:
             [rows[name].reshape(count, width) for name, count in counts.items()], dtype="f"
         )
         self._pair_rows = rows["pairs"].astype(np.int8).reshape(2 * (len(rows["pair_keys"]) + 1), width)
+        self._rows, self._pair_rows, self._width = _in_lanes(self._rows), _in_lanes(self._pair_rows), width
         self._pair_scale, self._word_classes = np.float32(rows["pair_scale"]), tables.word_classes
 
     def scores(self, units: Units, features: Features) -> Floats:
@@ -68,19 +70,30 @@ class Network:
         start = 0
         for stop in breaks.tolist():
             inputs, lengths = _embed(windows, start, stop, ids, units.shapes, features.words, values, *rows)
-            (padded,) = self._session.run(["scores"], {"inputs": inputs, "lengths": lengths})
+            (padded,) = self._session.run(["scores"], {"inputs": inputs[..., : self._width], "lengths": lengths})
             _unpad(padded.reshape(len(inputs), stop - start, 4), windows, start, scores)
             start = stop
         return scores
+
+
+def _in_lanes(table: NDArray[Any]) -> NDArray[Any]:
+    """A copy with rows padded to whole vectors of 16, that starts on a cache line."""
+    count, width = len(table), -(-table.shape[1] // 16) * 16
+    space = np.zeros(count * width + 64, table.dtype)
+    first = -space.ctypes.data % 64 // table.itemsize
+    padded = space[first : first + count * width].reshape(count, width)
+    padded[:, : table.shape[1]] = table
+    return padded
 
 
 @kernel
 def row_ids(singles: Keys, pairs: Keys, bounds: Ints, single_table: Keys, pair_table: Keys) -> Ints:
     """For each unit, its own row and those of the pairs before and after it. Row 0 is for the unknown."""
     ids = np.empty((len(singles) + 1, 3), np.int32)
+    own, after = find_all(single_table, singles), find_all(pair_table, pairs)
     for unit in range(len(singles)):
-        ids[unit, 0] = find(single_table, singles[unit])
-        ids[unit, 2] = ids[unit + 1, 1] = find(pair_table, pairs[unit])
+        ids[unit, 0] = own[unit]
+        ids[unit, 2] = ids[unit + 1, 1] = after[unit]
     for first in bounds:
         ids[first, 1] = 0
     return ids
@@ -149,21 +162,21 @@ def _embed(
     for window in range(stop - start):
         lengths[window] = windows[start + window, 1]
         for step in range(lengths[window]):
-            unit = windows[start + window, 0] + step
-            total = inputs[step, window]
-            single, shape = rows[first_single + ids[unit, 0]], rows[unit_shapes[unit]]
-            before, after = pair_rows[2 * ids[unit, 1]], pair_rows[2 * ids[unit, 2] + 1]
-            for i in range(width):
-                total[i] = single[i] + shape[i] + pair_scale * np.float32(before[i] + after[i])
-            for column in range(columns):
-                row, value = rows[shapes.COUNT + column], values[unit, column]
-                for i in range(width):
-                    total[i] += value * row[i]
-            for slot in range(WORD_SLOTS):
-                if words[unit, slot]:
-                    row = rows[first_word + slot * word_classes + words[unit, slot]]
-                    for i in range(width):
-                        total[i] += row[i]
+            unit = np.uint64(windows[start + window, 0] + step)
+            if window + 1 < stop - start:
+                coming = windows[start + window + 1, 0] + min(step, windows[start + window + 1, 1] - 1)
+                prefetch(pair_rows, 2 * ids[coming, 2] * width)
+                prefetch(rows, (first_single + ids[coming, 0]) * width)
+            for lane in range(0, width, 16):
+                at = (step * (stop - start) + window) * width + lane
+                add_16(inputs, at, rows, (first_single + ids[unit, 0]) * width + lane, 1.0)
+                add_16(inputs, at, rows, unit_shapes[unit] * width + lane, 1.0)
+                add_16(inputs, at, pair_rows, 2 * ids[unit, 1] * width + lane, pair_scale)
+                add_16(inputs, at, pair_rows, (2 * ids[unit, 2] + 1) * width + lane, pair_scale)
+                for column in range(columns):
+                    add_16(inputs, at, rows, (shapes.COUNT + column) * width + lane, values[unit, column])
+                for slot in range(WORD_SLOTS):
+                    add_16(inputs, at, rows, (first_word + slot * word_classes + words[unit, slot]) * width + lane, 1.0)
     return inputs, lengths
 
 
