@@ -259,7 +259,7 @@ class PoolSettings(_message.Message):
     test_size: _builtins.int
     """How many random samples are handed out as the test set. From 0 to 10,000; default 200."""
     channel: _builtins.str
-    """The trainer's channel whose promoted model scores the pool. Default: the selector's own model."""
+    """The trainer's channel whose promoted model scores the pool. Default: `default`."""
     def __init__(
         self,
         *,

@@ -113,7 +113,7 @@ class SelectorServiceServicer:
 
     def SelectStream(self, request_iterator, context):
         """Picks among the caller's own posts, for each window and at the end, under the pool's shared counts.
-        Only the picks enter the pool.
+        Only the picks enter the pool. A server runs at most 32 of these at once.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

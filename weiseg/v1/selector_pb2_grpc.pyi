@@ -41,7 +41,7 @@ class SelectorServiceStub:
     def __new__(cls, channel: _aio.Channel) -> SelectorServiceAsyncStub: ...
     SelectStream: _grpc.StreamStreamMultiCallable[_selector_pb2.SelectStreamRequest, _selector_pb2.SelectStreamResponse]
     """Picks among the caller's own posts, for each window and at the end, under the pool's shared counts.
-    Only the picks enter the pool.
+    Only the picks enter the pool. A server runs at most 32 of these at once.
     """
     Ingest: _grpc.StreamStreamMultiCallable[_selector_pb2.IngestRequest, _selector_pb2.IngestResponse]
     """Adds posts to a pool. Each batch is answered, in order, once Redis holds it."""
@@ -79,7 +79,7 @@ class SelectorServiceAsyncStub(SelectorServiceStub):
     def __init__(self, channel: _aio.Channel) -> None: ...
     SelectStream: _aio.StreamStreamMultiCallable[_selector_pb2.SelectStreamRequest, _selector_pb2.SelectStreamResponse]  # type: ignore[assignment]
     """Picks among the caller's own posts, for each window and at the end, under the pool's shared counts.
-    Only the picks enter the pool.
+    Only the picks enter the pool. A server runs at most 32 of these at once.
     """
     Ingest: _aio.StreamStreamMultiCallable[_selector_pb2.IngestRequest, _selector_pb2.IngestResponse]  # type: ignore[assignment]
     """Adds posts to a pool. Each batch is answered, in order, once Redis holds it."""
@@ -120,7 +120,7 @@ class SelectorServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_abc.Iterator[_selector_pb2.SelectStreamResponse], _abc.AsyncIterator[_selector_pb2.SelectStreamResponse]]:
         """Picks among the caller's own posts, for each window and at the end, under the pool's shared counts.
-        Only the picks enter the pool.
+        Only the picks enter the pool. A server runs at most 32 of these at once.
         """
 
     @_abc_1.abstractmethod

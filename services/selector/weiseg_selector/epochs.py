@@ -1,0 +1,162 @@
+"""Scores a pool again into a second index, while it goes on ingesting and selecting, and swaps."""
+
+import logging
+import threading
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+
+from weiseg.errors import UnavailableError, WeisegError
+from weiseg.selection.candidates import Candidates
+from weiseg.selection.contexts import ContextTable
+from weiseg.selection.local import counts_of
+from weiseg.selection.scoring import BATCH_SAMPLES, Scorer
+from weiseg.selection.strategies import is_weighted
+from weiseg_selector.pools import Pool
+from weiseg_selector.storage.backend import redis_failures
+from weiseg_selector.storage.commit import Commit, Locks, locked, score_pairs
+from weiseg_selector.storage.records import pack_totals, unpack_contexts
+from weiseg_selector.storage.store import Meta, Store, parse_id
+
+DRIFT = 0.25
+"""Weights are renewed in the background once the arrivals since them are this share of the pool."""
+OVERDUE = 1.0
+"""At this share, a selection waits for new ones."""
+MEMORY_SHARE = 0.9
+
+_WAIT_SECONDS = 600
+_CATCH_UP_ROUNDS = 8
+
+Batch = tuple[Candidates, list[bytes]]
+
+log = logging.getLogger("weiseg.selector")
+
+
+def is_outdated(meta: Meta) -> bool:
+    """Whether there is a new model, or a deleted post is still in the counts."""
+    return meta["wanted_model"] != meta["model"] or meta.number("forgotten") != meta.number(
+        "forgotten_before"
+    )
+
+
+def has_drifted(pool: Pool, meta: Meta, share: float) -> bool:
+    """Until its first pick any arrival counts, so that a pool starts with the weights of all it holds."""
+    allowed = share * meta.number("weighed") if meta.number("picked") else 0
+    return is_weighted(pool.settings) and meta.number("stored") - meta.number("stored_before") > allowed
+
+
+def weigh_if_overdue(pool: Pool) -> None:
+    meta = pool.store.meta()
+    if has_drifted(pool, meta, OVERDUE):
+        with locked(pool.store, "rescoring", _WAIT_SECONDS) as locks:
+            # Another replica may have done it meanwhile. What has arrived since does not hold this call up.
+            if has_drifted(pool, Meta(pool.store.meta() | {"stored": meta["stored"]}), OVERDUE):
+                start_epoch(pool, locks, threading.Event())
+
+
+def start_epoch(pool: Pool, locks: Locks, stopping: threading.Event) -> None:
+    """Needs the `rescoring` lock, under which ingests add their samples to the next index too."""
+    _discard_next(pool.store, locks)
+    try:
+        _rescore(pool, locks, stopping)
+    except BaseException:
+        with suppress(WeisegError), redis_failures():
+            _discard_next(pool.store, locks)
+        raise
+
+
+def _rescore(pool: Pool, locks: Locks, stopping: threading.Event) -> None:
+    store, meta = pool.store, pool.store.meta()
+    segmenter = pool.models.get(meta["wanted_model"]) or pool.scorer(meta).segmenter
+    scorer = Scorer(segmenter, pool.settings)
+    given_up, counts = _counts_of_next_epoch(pool)
+
+    def analyse(pieces: Iterable[Sequence[int]]) -> Iterator[Batch]:
+        for ids in pieces:
+            if stopping.is_set():
+                raise UnavailableError("the server is stopping")
+            records = store.records(ids)
+            texts = [record.text for record in records.values()]
+            yield scorer.candidates(list(records), texts), [record.seen for record in records.values()]
+
+    def write(batches: Iterable[Batch]) -> None:
+        for samples, seen in batches:
+            scores = scorer.score(samples, counts_of(samples, seen, counts, pool.settings))
+            commit = Commit(store, locks)
+            commit.step(
+                "RESCORE", "", score_pairs(dict(zip(samples.ids.tolist(), scores.tolist(), strict=True)))
+            )
+            commit.apply(memory_share=MEMORY_SHARE)
+
+    batches: Iterable[Batch] = analyse(_waiting_ids(store))
+    if is_weighted(pool.settings):
+        batches = list(batches)
+        scorer = scorer.weighed_on([samples for samples, _ in batches])
+    write(batches)
+    write(analyse(_late_ids(store)))
+
+    with locked(store) as pool_lock:
+        commit = Commit(store, {**locks, **pool_lock})
+        _uncount(commit, _not_in_use(store, given_up))
+        commit.step("SWAP", "")
+        commit.step("SET", "totals", [pack_totals(scorer.totals)])
+        started = {
+            "model": segmenter.bundle.id,
+            "epoch": meta.number("epoch") + 1,
+            "weighed": store.sizes().waiting,
+            "stored_before": meta.number("stored"),
+            "forgotten_before": meta.number("forgotten"),
+        }
+        commit.step("HSET", "meta", [part for field in started.items() for part in field])
+        commit.apply()
+    log.info(
+        "epoch started", extra={"pool": store.name, "epoch": started["epoch"], "model": started["model"]}
+    )
+
+
+def _discard_next(store: Store, locks: Locks) -> None:
+    commit = Commit(store, locks)
+    commit.step("UNLINK", "next")
+    commit.apply(freeing=True)
+
+
+def _counts_of_next_epoch(pool: Pool) -> tuple[dict[int, bytes], ContextTable]:
+    """What samples that are no longer leased or labelled have counted, and the counts without that."""
+    if pool.settings.count == "seen":
+        return {}, ContextTable.of({})
+    # In this order, a pick or a return in between can only make the result too low, which is safe.
+    counts = Counter(pool.all_counts())
+    counted = {parse_id(key): some for piece in pool.store.scan("counted") for key, some in piece.items()}
+    given_up = _not_in_use(pool.store, counted)
+    return given_up, ContextTable.of(counts - Counter(unpack_contexts(given_up.values())))
+
+
+def _not_in_use(store: Store, counted: dict[int, bytes]) -> dict[int, bytes]:
+    in_use = store.members("leases", list(counted)) | store.members("labelled", list(counted))
+    return {key: contexts for key, contexts in counted.items() if key not in in_use}
+
+
+def _uncount(commit: Commit, counted: dict[int, bytes]) -> None:
+    amounts = Counter(unpack_contexts(counted.values()))
+    commit.increase("counts", {context: -amount for context, amount in amounts.items()})
+    commit.on_samples("HDEL", ["counted"], counted)
+
+
+def _waiting_ids(store: Store) -> Iterator[list[int]]:
+    """Each sample that waits throughout, once."""
+    cursor, met = None, set[bytes]()
+    while cursor != 0:
+        cursor, ranked = store.redis.zscan(store.key["index"], cursor or 0, count=BATCH_SAMPLES)
+        new = {member for member, _ in ranked} - met
+        met |= new
+        yield list(map(parse_id, new))
+
+
+def _late_ids(store: Store) -> Iterator[list[int]]:
+    """Samples that arrived meanwhile. The last few keep an infinite bound until a selection reads them."""
+    for _ in range(_CATCH_UP_ROUNDS):
+        late = store.redis.zrangebyscore(store.key["next"], "+inf", "+inf")
+        for start in range(0, len(late), BATCH_SAMPLES):
+            yield list(map(parse_id, late[start : start + BATCH_SAMPLES]))
+        if len(late) < BATCH_SAMPLES:
+            return

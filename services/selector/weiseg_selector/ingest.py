@@ -1,0 +1,92 @@
+"""Scores a batch of posts and stores its samples, in one commit."""
+
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import nullcontext, suppress
+from typing import Any
+
+from weiseg.selection.candidates import Candidates
+from weiseg.selection.contexts import counts_on_arrival, unpack_counts
+from weiseg.selection.local import new_rows
+from weiseg.selection.scoring import format_id
+from weiseg.selection.splitting import Pieces, split_posts
+from weiseg.v1 import selector_pb2 as pb
+from weiseg_selector.pools import Pool
+from weiseg_selector.storage.backend import RetryError
+from weiseg_selector.storage.commit import Commit, Locks, attempts, locked
+from weiseg_selector.storage.records import pack_sample
+
+MEMORY_SHARE = 0.7
+"""Posts are refused above this share of Redis's maxmemory. The rest is for a second index and labels."""
+
+_ID_LENGTH = 16
+_UNLOCKED = {"lock": ""}
+
+
+class Batch:
+    """Posts on their way into a pool. Creating one scores it, so that can overlap another's `store`."""
+
+    def __init__(self, pool: Pool, posts: Sequence[pb.Post], texts: Sequence[str], request: str) -> None:
+        self._pool, self._posts, self._texts, self._request = pool, posts, texts, request
+        self._prepared = None if pool.settings.count == "seen" else self._prepare(_UNLOCKED)
+
+    def store(self) -> pb.IngestResponse:
+        store = self._pool.store
+        for _ in attempts():
+            # Counting what was seen depends on the order of batches, so those take turns.
+            turn = locked(store) if self._pool.settings.count == "seen" else nullcontext(_UNLOCKED)
+            with turn as locks, suppress(RetryError):
+                if not self._prepared or self._prepared[1] != store.meta()["epoch"] or locks["lock"]:
+                    self._prepared = self._prepare(locks)
+                commit, epoch = self._prepared
+                receipt = commit.apply(epoch=epoch, memory_share=MEMORY_SHARE)
+                break
+        # An outcome is a byte below the digits of the ids that follow.
+        evicted = receipt.lstrip(bytes(pb.Outcome.values())).decode()
+        return pb.IngestResponse(
+            outcomes=list(receipt[: len(receipt) - len(evicted)]),  # type: ignore[arg-type]
+            evicted_sample_ids=[evicted[at : at + _ID_LENGTH] for at in range(0, len(evicted), _ID_LENGTH)],
+        )
+
+    def _prepare(self, locks: Locks) -> tuple[Commit, str]:
+        pool, settings = self._pool, self._pool.settings
+        meta, commit = pool.store.meta(), Commit(pool.store, locks, self._request)
+        scorer = pool.scorer(meta)
+        found, left_out = split_posts(self._texts, scorer.language)
+        known = pool.store.fields("samples", found.ids) if settings.count == "seen" else {}
+        pieces = found.take(new_rows(found, known))
+        left_out["repeat"] = len(found.ids) - len(pieces.ids)
+        outcomes = bytearray([pb.OUTCOME_FILTERED]) * len(self._posts)
+        for position in found.posts:
+            outcomes[position] = pb.OUTCOME_REPEATED
+
+        samples = scorer.candidates(pieces.ids, pieces.texts)
+        if settings.count == "seen":
+            seen = count_as_seen(pool, commit, samples)
+            counts = unpack_counts(samples, seen)
+        else:
+            seen = [b""] * len(pieces.ids)
+            counts = pool.recent_counts(meta)(samples.contexts)
+        rows = self._rows(pieces, scorer.score(samples, counts).tolist(), seen)
+        # The test queue holds spares, since picks and rejections take from it.
+        commit.step("INGEST", "", [settings.capacity, 2 * settings.test_size, bytes(outcomes), *rows])
+        commit.increase("meta", {f"left_out.{reason}": count for reason, count in left_out.items()})
+        return commit, meta["epoch"]
+
+    def _rows(self, pieces: Pieces, scores: list[float], seen: list[bytes]) -> list[Any]:
+        rows: list[Any] = [b""] * (5 * len(scores))
+        rows[0::5] = pieces.posts
+        rows[1::5] = [
+            self._posts[position].SerializeToString() if position != previous else b""
+            for previous, position in zip([-1, *pieces.posts], pieces.posts, strict=False)
+        ]
+        rows[2::5] = map(format_id, pieces.ids)
+        rows[3::5] = scores
+        rows[4::5] = map(pack_sample, pieces.texts, pieces.offsets, seen)
+        return rows
+
+
+def count_as_seen(pool: Pool, commit: Commit, samples: Candidates) -> list[bytes]:
+    """Adds samples to the counts, and gives each one's counts on arrival. Needs the pool's lock."""
+    commit.increase("counts", Counter(samples.contexts[samples.counted].tolist()))
+    return counts_on_arrival(samples, pool.store.counts)

@@ -1,0 +1,1 @@
+"""A pool's state in Redis: its keys, its records, its locks and its atomic commits."""

@@ -1,0 +1,73 @@
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+
+from tests.support.corpus import STORE_FORMAT_1
+from tests.support.processes import Redis, Server, eventually
+from tests.support.selection import accept, in_process, make_posts, ranking
+from weiseg import Segmenter
+from weiseg.client.selector import SelectorClient
+from weiseg.client.trainer import TrainerClient
+from weiseg.selection.settings import Budget, Settings
+
+POSTS = make_posts(300)
+
+
+def test_a_promotion_scores_the_pool_again_while_it_ingests_and_selects(start, segmenter):
+    promoted, posts = Segmenter.load(next((STORE_FORMAT_1 / "models").iterdir())), make_posts(30_000)
+    redis = start(Redis)
+    server = start(Server, "selector", "trainer", "--redis", redis.url)
+    with SelectorClient(server.address) as client, TrainerClient(server.address) as trainer:
+        client.create_pool("live", Settings(strategy="max"))
+        list(client.ingest(posts[:20_000], "live"))
+        picks = list(client.select(5, "live").samples)
+        trainer.upload_model(promoted.bundle)
+        # As if another replica had begun the epoch, and will die.
+        redis.client().set("weiseg:{live}:rescoring", "another replica")
+        trainer.promote(promoted.bundle.id)
+        eventually(lambda: server.metric("weiseg_pool_rescoring_backlog", pool="live") > 0)
+        redis.client().pexpire("weiseg:{live}:rescoring", 100)
+
+        sent = 20_000
+        while (status := client.get_pool("live").pool).model_id != promoted.bundle.id:
+            list(client.ingest(posts[sent : sent + 20], "live"))
+            assert len(client.select(1, "live", preview=True).samples) == 1
+            sent += 20
+        assert sent > 20_000 and (status.epoch, status.backlog_count) == (2, 0)
+
+        local = in_process(segmenter, posts[:20_000], strategy="max")
+        assert ranking(local.select(Budget(5))) == ranking(picks)
+        local.add(posts[20_000:sent])
+        local.set_model(promoted)
+        assert status.waiting_count == len(local)
+        reply = client.select(50, "live")
+        assert reply.model_id == promoted.bundle.id
+        assert ranking(reply.samples) == ranking(local.select(Budget(50)))
+
+
+def test_drifted_weights_start_an_epoch_whose_counts_are_what_is_leased_or_labelled(client, new_pool, stored):
+    pool = new_pool(POSTS[:100])
+    picks = client.select(4, pool).samples
+    epoch, counted = client.get_pool(pool).pool.epoch, stored(pool)["counted"]
+    client.submit([accept(picks[0])], pool)
+    client.release([picks[2].id], pool)
+    client.release([picks[3].id], pool, release="reject")
+    assert stored(pool)["counted"] == counted
+
+    list(client.ingest(make_posts(600, seed=1), pool))
+    client.select(1, pool, preview=True)
+    assert client.get_pool(pool).pool.epoch == epoch + 1
+    in_use = b"".join(counted[pick.id.encode()] for pick in picks[:2])
+    expected = Counter(int.from_bytes(in_use[at : at + 8], "little") for at in range(0, len(in_use), 8))
+    assert +Counter({int(key): int(count) for key, count in stored(pool)["counts"].items()}) == expected
+
+
+def test_weights_are_renewed_once_in_the_background_when_the_stream_pauses(deployments, segmenter):
+    clients = deployments["single"].clients
+    clients[0].create_pool("paused")
+    list(clients[0].ingest(POSTS, "paused"))
+    eventually(lambda: clients[0].get_pool("paused").pool.epoch == 2)
+    with ThreadPoolExecutor() as threads:
+        previews = list(threads.map(lambda client: client.select(9, "paused", preview=True), clients))
+    expected = ranking(in_process(segmenter, POSTS).select(Budget(9)))
+    assert [ranking(preview.samples) for preview in previews] == [expected, expected]
+    assert clients[1].get_pool("paused").pool.epoch == 2

@@ -1,0 +1,67 @@
+"""Between the library's selection types and the messages of selector.proto."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict
+from typing import Any
+
+from weiseg.selection.items import Sample
+from weiseg.selection.settings import CHOICES, Budget, Settings
+from weiseg.sentence import Sentence
+from weiseg.v1 import selector_pb2 as pb
+
+
+def settings_message(settings: Settings) -> pb.PoolSettings:
+    fields = asdict(settings)
+    return pb.PoolSettings(**fields | {name: f"{name}_{fields[name]}".upper() for name in CHOICES})
+
+
+def settings_of(message: pb.PoolSettings) -> Settings:
+    fields: dict[str, Any] = {}
+    for field, value in message.ListFields():
+        fields[field.name] = value
+        if field.enum_type and value in field.enum_type.values_by_number:
+            fields[field.name] = field.enum_type.values_by_number[value].name.split("_")[1].lower()
+    return Settings(**fields)
+
+
+def budget_message(budget: Budget | int) -> pb.Budget:
+    """A number is M, the number of samples."""
+    budget = Budget(budget) if isinstance(budget, int) else budget
+    return pb.Budget(
+        sample_count=budget.samples, character_count=budget.characters, question_count=budget.questions
+    )
+
+
+def budget_of(message: pb.Budget) -> Budget:
+    return Budget(**{field.name.replace("_count", "s"): value for field, value in message.ListFields()})
+
+
+def sample_message(sample: Sample, **fields: Any) -> pb.Sample:
+    return pb.Sample(
+        id=sample.id,
+        text=sample.text,
+        post=sample.post._asdict(),
+        offset=sample.offset,
+        score=sample.score,
+        words=sample.words,
+        gaps=[gap._asdict() for gap in sample.gaps],
+        **_span_columns(sample.spans),
+        **fields,
+    )
+
+
+def annotation_message(sentence: Sentence, **fields: Any) -> pb.Annotation:
+    """A label to submit. `fields` are the message's others, such as `sample_id` and `annotator`."""
+    return pb.Annotation(
+        text=sentence.text, unknown_gaps=sorted(sentence.unknown), **_span_columns(sentence.spans), **fields
+    )
+
+
+def sentence_of(message: pb.Annotation | pb.Sample) -> Sentence:
+    """A label's words, or those suggested for a sample. Raises ValueError if the columns are unequal."""
+    unknown = message.unknown_gaps if isinstance(message, pb.Annotation) else ()
+    return Sentence(message.text, tuple(zip(message.starts, message.ends, strict=True)), frozenset(unknown))
+
+
+def _span_columns(spans: Iterable[tuple[int, int]]) -> Mapping[str, Any]:
+    return dict(zip(("starts", "ends"), zip(*spans, strict=True), strict=False))

@@ -1,0 +1,127 @@
+"""The exact greedy choice, made lazily.
+
+Counts only rise, so a score that was stored earlier is an upper bound. The best sample is scored again
+and accepted if it still leads. Most of a pool is never read.
+"""
+
+import heapq
+import math
+from collections import Counter
+from collections.abc import Container, Iterable, Iterator
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from weiseg.arrays import Doubles, Keys
+from weiseg.selection.candidates import Candidates
+from weiseg.selection.repeats import Chosen
+from weiseg.selection.scoring import BATCH_SAMPLES, Scorer
+from weiseg.selection.settings import Budget
+
+
+class Page(NamedTuple):
+    """The next samples of a pool, in falling order of stored score and then of id."""
+
+    samples: Candidates
+    texts: list[str]
+    stored_scores: list[float]
+    counts: Doubles
+    """d^t(c) of each gap before this selection."""
+    already_counted: Container[int] = ()
+    """Samples that were picked before and came back."""
+
+
+class Pick(NamedTuple):
+    id: int
+    score: float
+    contexts: Keys
+    """What it added to the counts."""
+
+
+@dataclass
+class Choice:
+    picks: list[Pick] = field(default_factory=list)
+    near_repeats: list[int] = field(default_factory=list)
+    """Samples that would have been picked, and can be dropped."""
+    lowered: dict[int, float] = field(default_factory=dict)
+    """Tighter bounds for samples that were read and not picked."""
+
+
+def page_ranges(budget: Budget) -> Iterator[tuple[int, int]]:
+    """Ranks to read, in pages that grow, so that one pick costs little and many take few round trips."""
+    start, size = 0, 2 * (budget.samples or 256) + 30
+    while True:
+        size = min(size, BATCH_SAMPLES)
+        yield start, start + size
+        start, size = start + size, 2 * size
+
+
+def choose(pages: Iterable[Page], scorer: Scorer, budget: Budget, chosen: Chosen | None) -> Choice:
+    """Picks within `budget`, changing no argument. Without `chosen`, near-repeats are picked too."""
+    queue = _Queue(iter(pages), scorer)
+    choice, chosen_now = Choice(), Chosen()
+    characters = questions = 0
+    while budget.allows(len(choice.picks) + 1, characters, questions) and (best := queue.pop_best()):
+        page, row, sample_id, score = best
+        text = page.texts[row]
+        is_new = chosen is not None and sample_id not in chosen.texts
+        if chosen and is_new and (chosen_now.has_near_repeat(text) or chosen.has_near_repeat(text)):
+            choice.near_repeats.append(sample_id)
+            continue
+        characters += len(text)
+        questions += int(page.samples.questions[row])
+        if not budget.allows(len(choice.picks) + 1, characters, questions):
+            break
+        contexts = page.samples.counted_contexts(row)
+        if scorer.settings.count == "seen" or sample_id in page.already_counted:
+            contexts = contexts[:0]
+        queue.added.update(contexts.tolist())
+        chosen_now.add(sample_id, text)
+        choice.picks.append(Pick(sample_id, score, contexts))
+    choice.lowered = queue.lowered()
+    return choice
+
+
+class _Queue:
+    """The samples read so far, best first. Of two with equal scores, the higher id leads."""
+
+    def __init__(self, pages: Iterator[Page], scorer: Scorer) -> None:
+        self.added: Counter[int] = Counter()
+        self._pages, self._scorer = pages, scorer
+        self._heap: list[tuple[float, int, int, Page]] = []
+        self._unread_rank = (-math.inf, 0)  # nothing unread ranks before this
+
+    def pop_best(self) -> tuple[Page, int, int, float] | None:
+        while True:
+            if (not self._heap or self._heap[0][:2] > self._unread_rank) and self._read_page():
+                continue
+            if not self._heap:
+                return None
+            negative_bound, negative_id, row, page = self._heap[0]
+            gaps = slice(*page.samples.bounds[row : row + 2])
+            score = self._score(page.samples.only(row), page.counts[gaps])[0]
+            if score >= -negative_bound:
+                heapq.heappop(self._heap)
+                return page, row, -negative_id, -negative_bound
+            heapq.heapreplace(self._heap, (-score, negative_id, row, page))
+
+    def lowered(self) -> dict[int, float]:
+        return {-key: -rank for rank, key, row, page in self._heap if -rank < page.stored_scores[row]}
+
+    def _read_page(self) -> bool:
+        page = next(self._pages, None)
+        if page is None:
+            self._unread_rank = (math.inf, 0)
+            return False
+        ids, scores = page.samples.ids.tolist(), self._score(page.samples, page.counts)
+        for row, (sample_id, score) in enumerate(zip(ids, scores, strict=True)):
+            heapq.heappush(self._heap, (-score, -sample_id, row, page))
+        self._unread_rank = (-page.stored_scores[-1], -ids[-1])
+        return True
+
+    def _score(self, samples: Candidates, counts: Doubles) -> list[float]:
+        if self.added:
+            counts = counts + np.array([self.added.get(key, 0) for key in samples.contexts.tolist()])
+        scores: list[float] = self._scorer.score(samples, counts).tolist()
+        return scores
