@@ -63,12 +63,13 @@ class Bundle:
         folder, manifest_file = (SHIPPED_FOLDER, SHIPPED[name]) if shipped else (Path(name), MANIFEST)
         if not folder.is_dir():
             raise NotFoundError(f"no model {name!r}: it is neither a folder nor one of {', '.join(SHIPPED)}")
-        manifest = _parse(_read(folder, manifest_file), folder)
+        written = _read(folder, manifest_file)
+        manifest = _parse(written, folder)
         contents = {part: _read(folder, entry["file"]) for part, entry in manifest.parts.items()}
         for part, entry in manifest.parts.items():
             if hashlib.sha256(contents[part]).hexdigest() != entry["sha256"]:
                 raise _damaged(folder, f"{entry['file']} does not match its checksum")
-        identity = hashlib.sha256(manifest.to_json()).hexdigest()[:12]
+        identity = hashlib.sha256(written).hexdigest()[:12]
         return cls(
             name if shipped else folder.resolve().name, folder, manifest, contents, identity, manifest_file
         )

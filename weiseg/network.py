@@ -70,7 +70,9 @@ class Network:
         start = 0
         for stop in breaks.tolist():
             inputs, lengths = _embed(windows, start, stop, ids, units.shapes, features.words, values, *rows)
-            (padded,) = self._session.run(["scores"], {"inputs": inputs[..., : self._width], "lengths": lengths})
+            (padded,) = self._session.run(
+                ["scores"], {"inputs": inputs[..., : self._width], "lengths": lengths}
+            )
             _unpad(padded.reshape(len(inputs), stop - start, 4), windows, start, scores)
             start = stop
         return scores
@@ -176,7 +178,13 @@ def _embed(
                 for column in range(columns):
                     add_16(inputs, at, rows, (shapes.COUNT + column) * width + lane, values[unit, column])
                 for slot in range(WORD_SLOTS):
-                    add_16(inputs, at, rows, (first_word + slot * word_classes + words[unit, slot]) * width + lane, 1.0)
+                    add_16(
+                        inputs,
+                        at,
+                        rows,
+                        (first_word + slot * word_classes + words[unit, slot]) * width + lane,
+                        1.0,
+                    )
     return inputs, lengths
 
 

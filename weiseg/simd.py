@@ -31,7 +31,9 @@ def _row_adder(lanes: int) -> AddRow:
             row = row if stored == floats else builder.sitofp(row, floats)
             first = ir.Constant(ir.IntType(32), 0)
             factor = builder.insert_element(ir.Constant(floats, None), values[4], first)
-            factor = builder.shuffle_vector(factor, factor, ir.Constant(ir.VectorType(first.type, lanes), None))
+            factor = builder.shuffle_vector(
+                factor, factor, ir.Constant(ir.VectorType(first.type, lanes), None)
+            )
             builder.store(builder.fadd(builder.load(into, align=1), builder.fmul(row, factor)), into, align=1)
 
         return types.void(target, types.intp, source, types.intp, types.float32), generate

@@ -1,0 +1,87 @@
+"""Trains the presets on the benchmark corpora into build/models, and prints their scores."""
+
+import tempfile
+import time
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from benchmarks.common import CORPORA, JIEBA_WORDS, corpus, gold, parser_for, print_table, trained
+from weiseg import Segmenter
+from weiseg.scores import evaluate
+from weiseg_trainer.learning.example import example_corpus
+from weiseg_trainer.learning.recipe import Corpus, Recipe
+from weiseg_trainer.learning.train import train
+
+BERT, XLM_R = "google-bert/bert-base-chinese", "FacebookAI/xlm-roberta-base"
+MODELS = {
+    "default": ("nlpcc2016", Recipe()),
+    "fast": ("nlpcc2016", Recipe("fast")),
+    "default-taught": ("nlpcc2016", Recipe(teacher=BERT)),
+    "accurate-taught": ("nlpcc2016", Recipe("accurate", teacher=BERT)),
+    "zhT-accurate-taught": ("zhT", Recipe("accurate", teacher=BERT, teacher_characters=1_000_000)),
+    "vi-accurate-taught": ("vi", Recipe("accurate", "vi", teacher=XLM_R)),
+}
+
+
+def with_words(data, name):
+    return corpus(data, name, [JIEBA_WORDS] if CORPORA[name][1] == "zh" else [])
+
+
+def time_default(data):
+    """From the files to the bundle, with nothing cached."""
+    with tempfile.TemporaryDirectory() as scratch:
+        started = time.perf_counter()
+        bundle = train(
+            with_words(data, "nlpcc2016"), Recipe(cache_dir=Path(scratch)), Path(scratch) / "model"
+        )
+        print_table(
+            ["Default preset: dev F1", "Seconds"],
+            [[bundle.manifest.dev_scores["f1"], time.perf_counter() - started]],
+        )
+
+
+def time_continuing(data):
+    labels, dev, own = (
+        gold(data, "nlpcc2016", "train")[::40][:500],
+        gold(data, "nlpcc2016", "dev"),
+        example_corpus().test,
+    )
+    with tempfile.TemporaryDirectory() as scratch:
+        started = time.perf_counter()
+        bundle = train(Corpus(labels), Recipe(init="zh"), Path(scratch) / "model")
+        seconds = time.perf_counter() - started
+    models = {"zh": (Segmenter.load(), ""), "`--init zh`, 500 labels": (Segmenter(bundle), seconds)}
+    rows = [
+        [name, evaluate(model, dev).f1, evaluate(model, own).f1, took]
+        for name, (model, took) in models.items()
+    ]
+    print_table(["Model", "nlpcc2016 dev", "Its own test set", "Seconds"], rows)
+
+
+def score(data, name, threads):
+    source, recipe = MODELS[name]
+    segmenter = Segmenter(trained(name, partial(with_words, data, source), replace(recipe, threads=threads)))
+    test = gold(data, source, "test")
+    return [
+        name,
+        source,
+        segmenter.bundle.manifest.dev_scores["f1"],
+        evaluate(segmenter, test).f1 if test else "",
+    ]
+
+
+def main():
+    timed = {"time-default": time_default, "time-continuing": time_continuing}
+    parser = parser_for(__doc__)
+    parser.add_argument("names", nargs="+", choices=[*MODELS, *timed])
+    parser.add_argument("--threads", type=int)
+    arguments = parser.parse_args()
+    for name in filter(timed.__contains__, arguments.names):
+        timed[name](arguments.data)
+    if rows := [score(arguments.data, name, arguments.threads) for name in arguments.names if name in MODELS]:
+        print_table(["Model", "Corpus", "Dev F1", "Test F1"], rows)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,63 @@
+"""Other segmenters, each as a function from a list of texts to lists of words, on one thread."""
+
+import logging
+from itertools import accumulate
+
+import jieba
+import numpy as np
+import rjieba
+
+from benchmarks.common import BUILD
+from weiseg.scores import compare
+from weiseg.tokens import Spans
+
+PKUSEG_MODEL = BUILD / "pkuseg" / "default"
+
+
+def one_by_one(cut):
+    return lambda texts: [cut(text) for text in texts]
+
+
+def jieba_batch():
+    jieba.setLogLevel(logging.ERROR)
+    jieba.initialize()
+    return one_by_one(jieba.lcut)
+
+
+def rjieba_batch():
+    return one_by_one(rjieba.cut)
+
+
+def pkuseg_batch():
+    """pkuseg's shipped model, run by the maintained fork of its code."""
+    import spacy_pkuseg
+
+    return one_by_one(spacy_pkuseg.pkuseg(str(PKUSEG_MODEL)).cut)
+
+
+def ltp_batch(training_file):
+    """LTP's perceptron. Its package holds no model, so it is trained on the same gold data as ours."""
+    from ltp_extension.perceptron import Algorithm, CWSModel, CWSTrainer
+
+    path = BUILD / "ltp.bin"
+    if not path.exists():
+        trainer = CWSTrainer()
+        trainer.epoch, trainer.algorithm, trainer.verbose = 10, Algorithm("AP", 1), False
+        trainer.load_train_data(str(training_file))
+        trainer.train().save(str(path))
+    model = CWSModel.load(str(path))
+    return lambda texts: model.batch_predict(texts, False)
+
+
+def f1(cut_batch, gold):
+    """Scores lists of words with the code that scores ours."""
+    found = []
+    for sentence, words in zip(gold, cut_batch([sentence.text for sentence in gold]), strict=True):
+        end, spans = 0, []
+        for word in (part for word in words for part in word.split()):
+            end = sentence.text.index(word, end) + len(word)
+            spans.append((end - len(word), end))
+        found.append(spans)
+    starts, ends = np.concatenate(found).T
+    bounds = np.array([0, *accumulate(map(len, found))])
+    return compare(gold, Spans(bounds, starts, ends, np.zeros(len(starts)), None), np.zeros(0, np.uint64)).f1

@@ -1,0 +1,8 @@
+import pytest
+
+from weiseg import Segmenter
+
+
+@pytest.fixture(scope="session")
+def zh():
+    return Segmenter.load("zh")

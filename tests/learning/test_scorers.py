@@ -1,0 +1,88 @@
+"""What serving computes against what the training libraries compute."""
+
+from dataclasses import replace
+from itertools import pairwise
+
+import numpy as np
+import pycrfsuite
+import pytest
+import torch
+
+from weiseg import lattice
+from weiseg.crf import Crf
+from weiseg.errors import WeisegError
+from weiseg.features import Tables, look_up
+from weiseg.network import Network
+from weiseg.text.scan import Scanner
+from weiseg_trainer.learning import crfsuite
+from weiseg_trainer.learning.cache import Cache
+from weiseg_trainer.learning.crf import write_problem
+from weiseg_trainer.learning.export import SCORE_SCALE, check_export, export
+from weiseg_trainer.learning.fit import Lessons, fit, loss_of
+from weiseg_trainer.learning.knowledge import Knowledge
+from weiseg_trainer.learning.networks import BiLstm
+from weiseg_trainer.learning.recipe import PRESETS
+
+
+def lessons_for(corpus, settings, cache_dir):
+    knowledge = Knowledge(corpus, "zh", settings, Cache(cache_dir), lambda _: None)
+    arrays = knowledge.tables()
+    tables = Tables.from_arrays(arrays)
+    return Lessons(
+        corpus.gold[:100], corpus.dev, Scanner(), tables, arrays["word_factors"], knowledge.pretrained()
+    )
+
+
+def test_the_compiled_crf_gives_the_marginals_of_python_crfsuite(corpus, cache_dir, tmp_path):
+    lessons = lessons_for(corpus, PRESETS["crf"], cache_dir)
+    assert lessons.tables.pmi.any() and lessons.tables.antiword.any()
+    keys = write_problem(lessons.gold, lessons.scanner, lessons.tables, tmp_path)
+    crfsuite.train_in(tmp_path)
+    crf = Crf({**keys, **np.load(tmp_path / crfsuite.WEIGHTS)}, lessons.tables)
+    units = lessons.scanner([sentence.text for sentence in corpus.dev[:30]])
+    features = look_up(units, lessons.tables)
+    # python-crfsuite knows no illegal path, so the lattice runs here without constraints.
+    steps = np.exp(crf.transitions.astype(np.float64))
+    ours = lattice.forward_backward(np.exp(crf.scores(units, features)), units.bounds, steps, np.ones(4))
+
+    tagger, rows = pycrfsuite.Tagger(), crf.templates.rows(units, features)
+    tagger.open(str(tmp_path / crfsuite.MODEL))
+    for start, stop in pairwise(units.bounds):
+        tagger.set([[str(row) for row in unit if row] for unit in rows[start:stop]])
+        theirs = [[tagger.marginal(str(tag), place) for tag in range(4)] for place in range(stop - start)]
+        np.testing.assert_allclose(ours[start:stop], theirs, atol=1e-4)
+
+
+@pytest.mark.parametrize("preset", ["default", "fast", "zheng2017", "zhang2018"])
+def test_folded_rows_and_onnx_runtime_give_the_scores_of_torch(corpus, cache_dir, preset):
+    settings = replace(PRESETS[preset], epochs=1)
+    lessons = lessons_for(corpus, settings, cache_dir)
+    tagger = fit(lessons, settings, 0, lambda _: None)
+    network = Network(export(tagger.body, settings.width), tagger.inputs.folded(), lessons.tables)
+    units = lessons.scanner(["好", "", *(sentence.text for sentence in corpus.dev)])
+    features = look_up(units, lessons.tables)
+    expected = tagger.scores(tagger.inputs.encode(units, features), units) * SCORE_SCALE
+    assert expected.std() > 0.3
+    np.testing.assert_allclose(network.scores(units, features), expected, atol=0.05)
+
+
+def test_the_check_refuses_a_graph_that_differs_from_torch():
+    settings = PRESETS["default"]
+    with pytest.raises(WeisegError, match="differs from torch"):
+        check_export(export(BiLstm(settings), settings.width), BiLstm(settings), settings.width)
+
+
+@pytest.mark.parametrize(
+    ("target", "loss"),
+    [
+        ([1, 0, 0, 0], -np.log(0.1)),
+        ([1, 0, 0, 1], -np.log(0.5)),
+        ([1, 1, 1, 1], 0),
+        ([0.5, 0, 0, 0.5], -np.log(0.2)),
+    ],
+)
+def test_the_loss_of_full_partial_and_soft_labels(target, loss):
+    scores = torch.tensor([[0.1, 0.2, 0.3, 0.4]]).log()
+    assert float(loss_of(scores, torch.tensor([target], dtype=torch.float32))) == pytest.approx(
+        loss, abs=1e-6
+    )
