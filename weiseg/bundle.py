@@ -145,7 +145,7 @@ def _parse(data: bytes, folder: Path) -> Manifest:
             manifest.language in LANGUAGES
             and manifest.rules.keys() == set(RULES)
             and isinstance(manifest.settings["viterbi"], bool)
-            and manifest.parts.keys() >= {"tables", "crf", "vocabulary"}
+            and manifest.parts.keys() > {"tables", "vocabulary"}
             and all(
                 isinstance(part[key], str) for part in manifest.parts.values() for key in ("file", "sha256")
             )

@@ -24,13 +24,14 @@ class Model:
         return Model, (self.bundle,)
 
     def scorer(self, name: Scorer) -> Network | Crf:
-        """A bundle with no network scores with its CRF, whichever is asked for."""
+        """A bundle that has only one of the two scores with that one, whichever is asked for."""
         if name not in ("network", "crf"):
             raise InvalidInputError("the scorer must be 'network' or 'crf'")
-        return self._network if name == "network" and "network" in self.bundle.contents else self.crf
+        other = "crf" if name == "network" else "network"
+        return self._network if (name if name in self.bundle.contents else other) == "network" else self._crf
 
     @cached_property
-    def crf(self) -> Crf:
+    def _crf(self) -> Crf:
         return self._load("crf", lambda: Crf(self.bundle.arrays("crf"), self.tables))
 
     @cached_property

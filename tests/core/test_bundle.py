@@ -53,7 +53,7 @@ def test_copied_files_make_an_equal_bundle(tmp_path):
         (lambda folder: (folder / "manifest.json").write_text("{"), "not a valid manifest"),
         (lambda folder: (folder / "manifest.json").write_text("[]"), "not a valid manifest"),
         (
-            lambda folder: edit_manifest(folder, lambda fields: fields["parts"].pop("crf")),
+            lambda folder: edit_manifest(folder, lambda fields: fields["parts"].pop("tables")),
             "not a valid manifest",
         ),
         (

@@ -92,7 +92,7 @@ class Recipe(_message.Message):
     """Start from this shipped model's name or stored model's id. Default: from nothing."""
     @_builtins.property
     def features(self) -> _containers.ScalarMap[_builtins.str, _builtins.bool]:
-        """Features to turn on or off: pretrained, pmi, av, pv, ap, viterbi. Default: the preset's."""
+        """Features to turn on or off: pretrained, pmi, av, pv, ap, viterbi, crf. Default: the preset's."""
 
     @_builtins.property
     def credits(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
@@ -311,7 +311,7 @@ class Job(_message.Message):
     fraction: _builtins.float
     """How much of that step is done, from 0 to 1."""
     dev_f1: _builtins.float
-    """The latest F1 on the dev set, in percent. Absent until measured."""
+    """F1 on the dev set, in percent. Absent unless that step has measured it."""
     model_id: _builtins.str
     """The model that it made. Empty until it has succeeded."""
     promoted: _builtins.bool

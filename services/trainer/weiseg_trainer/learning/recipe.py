@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 from weiseg.errors import InvalidInputError
 from weiseg.sentence import LANGUAGES, Sentence
 
-FEATURES = ("pretrained", "pmi", "av", "pv", "ap", "viterbi")
+FEATURES = ("pretrained", "pmi", "av", "pv", "ap", "viterbi", "crf")
 
 
 @dataclass(frozen=True)
@@ -30,6 +30,7 @@ class Preset:
     pv: bool = False
     ap: bool = True
     viterbi: bool = True
+    crf: bool = True
 
 
 PRESETS = {
@@ -77,8 +78,11 @@ class Recipe:
                 raise InvalidInputError(f"{name} must be at least 1, not {value}")
         if not 0 <= self.seed < 2**31:
             raise InvalidInputError(f"the seed must be from 0 to {2**31 - 1}, not {self.seed}")
-        if self.teacher and self.preset == "crf":
-            raise InvalidInputError("a teacher teaches a network, and the preset 'crf' has none")
+        settings = self.settings
+        if not (settings.network or settings.crf):
+            raise InvalidInputError("the preset 'crf' without its CRF leaves nothing to train")
+        if self.teacher and not (settings.network and settings.crf):
+            raise InvalidInputError("a teacher needs both a network to teach and the CRF, which picks its text")
 
     @property
     def settings(self) -> Preset:

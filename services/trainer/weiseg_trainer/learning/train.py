@@ -3,6 +3,7 @@
 import random
 import tempfile
 from collections.abc import Mapping, Sequence
+from contextlib import nullcontext
 from dataclasses import asdict, replace
 from pathlib import Path
 
@@ -57,20 +58,20 @@ def train(corpus: Corpus, recipe: Recipe, out: Path, report: Report = lambda _: 
         replays_example=replays,
     )
 
-    with training_crf(gold, scanner, tables, report) as wait_for_crf:
+    with training_crf(gold, scanner, tables, report) if settings.crf else nullcontext() as wait_for_crf:
         if settings.network:
             from weiseg_trainer.learning.fit import Lessons, train_network  # torch takes seconds to import
 
             pretrained = None if base else knowledge.pretrained()
             lessons = Lessons(gold, dev, scanner, tables, word_factors, pretrained, base=base)
-            if recipe.teacher:
+            if recipe.teacher and wait_for_crf:
                 from weiseg_trainer.learning.distil import teach
 
-                contents["crf"] = pack_arrays(wait_for_crf())
-                student = _draft(manifest, contents)
+                student = _draft(manifest, contents | {"crf": pack_arrays(wait_for_crf())})
                 lessons = lessons._replace(taught=teach(gold, knowledge.raw, student, recipe, cache, report))
             contents |= train_network(lessons, settings, recipe.seed, report)
-        contents["crf"] = pack_arrays(wait_for_crf())
+        if wait_for_crf:
+            contents["crf"] = pack_arrays(wait_for_crf())
 
     scores = evaluate(_draft(manifest, contents), dev)
     dev_scores = {name: round(value, 2) for name, value in scores._asdict().items() if value is not None}
@@ -104,7 +105,7 @@ def _continuing_settings(base: Bundle, recipe: Recipe) -> Preset:
     settings = Preset(**base.manifest.settings)
     network = None if recipe.preset == "crf" else settings.network
     rate = _CONTINUING_RATE * Preset.learning_rate
-    return replace(settings, network=network, epochs=recipe.epochs or _CONTINUING_EPOCHS, learning_rate=rate)
+    return replace(settings, network=network, crf=True, epochs=recipe.epochs or _CONTINUING_EPOCHS, learning_rate=rate)
 
 
 def _split(corpus: Corpus, seed: int) -> tuple[list[Sentence], Sequence[Sentence]]:
