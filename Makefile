@@ -4,7 +4,7 @@ BIN := $(VENV)/bin
 DATA ?= ../shared/data
 export ORT_DISABLE_TELEMETRY := 1
 
-.PHONY: demo protos lint-protos install redis test lint chromium test-spark
+.PHONY: demo protos lint-protos install redis test lint chromium test-spark test-deploy
 
 install: $(VENV)/installed
 
@@ -36,13 +36,28 @@ lint: install
 protos: install
 	scripts/protos
 
+# $(call conda-forge,NAME,PACKAGES) installs programs into .tools/NAME.
+define conda-forge
+@command -v micromamba >/dev/null || { echo "Please install micromamba, which fetches $(2)" >&2; exit 1; }
+micromamba create --yes --quiet --prefix $(CURDIR)/.tools/$(1) --channel conda-forge $(2)
+endef
+
 .tools/protos/bin/buf:
-	micromamba create --yes --quiet --prefix $(CURDIR)/.tools/protos --channel conda-forge buf grpcurl
+	$(call conda-forge,protos,buf grpcurl)
 
 lint-protos: install .tools/protos/bin/buf
 	.tools/protos/bin/buf lint
 	rm -rf build/protos && mkdir -p build/protos && scripts/protos build/protos
 	diff -r -x __init__.py -x __pycache__ build/protos/weiseg/v1 weiseg/v1
+
+.tools/deploy/bin/helm:
+	$(call conda-forge,deploy,docker-compose etcd kubernetes-client kubernetes-helm kubernetes-server prometheus)
+
+.tools/deploy/bin/promtool: | .tools/deploy/bin/helm
+	scripts/promtool $(@D)
+
+test-deploy: install redis .tools/deploy/bin/promtool
+	$(BIN)/pytest -m deploy tests/deploy
 
 demo: install redis
 	$(BIN)/python scripts/demo.py
