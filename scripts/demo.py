@@ -43,7 +43,7 @@ def segment_with_promoted_model(server):
 def run(server):
     sentences = example_corpus().train
     random.Random(0).shuffle(sentences)
-    seed, person = sentences[:300], Person(sentences[300:3300])
+    seed, person = sentences[:800], Person(sentences[800:3800])
 
     step(f"Train a small model on {len(seed)} sentences, and promote it")
     write_gold(server.folder / "seed.txt", seed)

@@ -26,6 +26,11 @@ def spoilt_copies(folder):
             ("catalog.json", json.dumps(catalog | {"format_version": 2}), PreconditionError),
             ("catalog.json", json.dumps(catalog | {"models": [{"id": "../.."}]}), InvalidInputError),
             ("catalog.json", json.dumps(catalog | {"models": [], "recipes": {}}), DamagedBundleError),
+            (
+                "catalog.json",
+                json.dumps(catalog).replace('"base_id": "', '"base_id": "../'),
+                DamagedBundleError,
+            ),
             ("models/*/crf.npz", "", DamagedBundleError),
             ("dictionaries/*", "", DamagedBundleError),
         ]

@@ -1,5 +1,6 @@
 import asyncio
 
+import pytest
 from prometheus_client import REGISTRY
 
 from weiseg.errors import DeadlineExceededError, OverloadedError
@@ -44,6 +45,20 @@ def test_an_expired_call_never_reaches_the_network(library):
     assert batches == [["正好"]]
     assert isinstance(answers[0], DeadlineExceededError)
     assert REGISTRY.get_sample_value("weiseg_segmenter_expired_calls_total") == before + 1
+
+
+def test_a_call_that_would_expire_in_the_queue_is_refused_at_once(library):
+    way, text = Way(library, (), (), False, False, "codepoint", False), "今天天气真好，" * 10_000
+
+    async def run():
+        batcher = Batcher(10**6)
+        await batcher.segment(way, [text], len(text), None)
+        waiting = batcher.segment(way, [text], len(text), None)
+        with pytest.raises(OverloadedError, match="deadline"):
+            batcher.segment(way, ["好"], 1, 0.0001)
+        await asyncio.gather(waiting, batcher.segment(way, ["好"], 1, 60))
+
+    asyncio.run(run())
 
 
 def test_a_full_queue_refuses_and_an_empty_one_takes_any_call(library):

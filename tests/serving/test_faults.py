@@ -14,7 +14,7 @@ from dataclasses import replace
 import grpc
 import pytest
 
-from tests.support.processes import Server, eventually, is_running, resident_mib
+from tests.support.processes import Redis, Server, eventually, is_running, resident_mib
 from weiseg import Entry, Segmenter
 from weiseg.bundle import Bundle, write_bundle
 from weiseg.client.segmenter import AsyncSegmenterClient, SegmenterClient
@@ -96,6 +96,26 @@ def test_no_call_fails_in_a_model_swap_and_a_rolling_restart(fleet, library, sma
     assert answers.keys() == {(model.bundle.id, tuple(model.cut(TEXT))) for model in (old, new)}
 
 
+def test_calls_that_a_stopping_replica_has_not_begun_go_to_the_other(fleet):
+    _, stopping, other = fleet
+
+    async def burst():
+        async with AsyncSegmenterClient(f"ipv4:{stopping.address},{other.address}") as client:
+            answered = stopping.metric("weiseg_calls_total", method="GetModel")
+            while stopping.metric("weiseg_calls_total", method="GetModel") == answered:
+                await client.get_model()
+            stopping.process.send_signal(signal.SIGSTOP)  # so that calls pile up
+            calls = [asyncio.create_task(client.cut("好")) for _ in range(200)]
+            await asyncio.sleep(0.2)
+            stopping.process.terminate()
+            stopping.process.send_signal(signal.SIGCONT)
+            return await asyncio.gather(*calls)
+
+    assert asyncio.run(burst()) == [["好"]] * 200
+    assert stopping.process.wait() == 0
+    stopping.start()
+
+
 def test_a_damaged_download_is_refused_and_the_old_model_serves_on(fleet, small_bundle, tmp_path):
     trainer, replica, _ = fleet
     with TrainerClient(trainer.address) as store, SegmenterClient(replica.address) as client:
@@ -145,6 +165,15 @@ def test_the_trainer_is_killed_in_a_job_and_segmenting_goes_on(fleet, gold, smal
         assert store.list_models() == models
         assert not any((trainer.data_dir / "trainer" / "scratch").iterdir())
         store.rollback()
+
+
+def test_segmenting_needs_no_redis(start, library):
+    redis = start(Redis)
+    redis.kill()
+    server = start(Server, "segmenter", "selector", "--redis", redis.url, wait=False).wait(ready=False)
+    with SegmenterClient(server.address) as client:
+        assert client.cut(TEXT) == library.cut(TEXT)
+    assert [server.is_ready(name) for name in ("", "segmenter", "selector")] == [True, True, False]
 
 
 def test_a_job_says_that_its_process_was_killed(fleet, gold):

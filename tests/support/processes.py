@@ -130,11 +130,11 @@ class Server(Process):
     With `wait=False`, several can start at once; call `wait()` on each.
     """
 
-    def __init__(self, folder, *arguments, env=None, port=0, wait=True, launcher=WEISEG):
+    def __init__(self, folder, *arguments, env=None, port=0, wait=True):
         super().__init__(folder, env)
         self.data_dir = self.folder / "data"
         self.ports = {"grpc": port}
-        self._command = [*launcher, "serve", *arguments, "--data-dir", self.data_dir]
+        self._command = [*WEISEG, "serve", *arguments, "--data-dir", self.data_dir]
         self.start(wait)
 
     def start(self, wait=True):

@@ -62,7 +62,7 @@ class _ServeCommand(click.Command):
 @click.option("--tls-client-ca", type=PEM_FILE, help="Require client certificates from this authority.")
 @click.option("--tls-ca", type=PEM_FILE, help="Authority to trust when calling --trainer or --selector.")
 @click.option("--allow-unauthenticated", is_flag=True, help="Listen beyond loopback and let anybody in.")
-@click.option("--max-calls", type=_POSITIVE, default=256, help="Calls in flight; more are refused.")
+@click.option("--max-calls", type=_POSITIVE, default=1024, help="Calls in flight; more are refused.")
 @click.option(
     "--max-connection-age",
     type=click.IntRange(1, 2_000_000),

@@ -83,11 +83,13 @@ def _service_config(service: ServiceDescriptor) -> str:
         "initialBackoff": "0.05s",
         "maxBackoff": "1s",
         "backoffMultiplier": 2.5,
-        "retryableStatusCodes": ["UNAVAILABLE"],
+        # A server that is stopping cancels the calls that it has received and not yet begun.
+        "retryableStatusCodes": ["UNAVAILABLE", "CANCELLED"],
     }
     return json.dumps(
         {
             "loadBalancingConfig": [{"round_robin": {}}],
             "methodConfig": [{"name": retried, "retryPolicy": policy}],
+            "retryThrottling": {"maxTokens": 1000, "tokenRatio": 0.5},
         }
     )

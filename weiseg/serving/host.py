@@ -38,6 +38,8 @@ class Host:
 
     def __init__(self, settings: Settings, services: Mapping[str, Runner], stack: AsyncExitStack) -> None:
         self.settings = settings
+        self.listening = asyncio.Event()
+        """Set when every service has been added, so that those in this process can call each other."""
         self.stopping = asyncio.Event()
         """Set when draining begins. A stream that would never end should end on it."""
         self.ports: dict[str, int] = {}
@@ -111,6 +113,7 @@ class Host:
             [*self._names, health.SERVICE_NAME, reflection.SERVICE_NAME], self._server
         )
         await self._server.start()
+        self.listening.set()
         log.info(
             "listening", extra={"services": list(self._services), "host": self.settings.host, **self.ports}
         )

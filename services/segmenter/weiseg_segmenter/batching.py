@@ -58,6 +58,7 @@ class Batcher:
         self._waiting: deque[_Call] = deque()
         self._waiting_size = 0
         self._busy = False
+        self._seconds_per_character = 0.0
         self._loop = asyncio.get_running_loop()
         self._worker = ThreadPoolExecutor(1, "network")
         _WAITING.set_function(lambda: self._waiting_size)
@@ -69,6 +70,12 @@ class Batcher:
             raise OverloadedError(
                 f"too many characters wait: the limit (--max-waiting-characters) is {self._max_waiting:,}"
             )
+        # Work that is done too late is wasted, and under overload soon all of it would be.
+        if (
+            seconds_left is not None
+            and 0 < seconds_left < 2 * self._waiting_size * self._seconds_per_character
+        ):
+            raise OverloadedError("the calls that wait would take over half of this call's deadline")
         now = monotonic()
         deadline = float("inf") if seconds_left is None else now + seconds_left
         call = _Call(way, texts, size, now, deadline, self._loop.create_future())
@@ -99,8 +106,12 @@ class Batcher:
         if size <= INLINE_CHARACTERS:
             self._finish_batch(_answer(batch))
         else:
-            running = self._loop.run_in_executor(self._worker, _answer, batch)
-            running.add_done_callback(lambda done: self._finish_batch(done.result()))
+
+            def finish(done: asyncio.Future[_Answers]) -> None:
+                self._seconds_per_character += ((monotonic() - now) / size - self._seconds_per_character) / 4
+                self._finish_batch(done.result())
+
+            self._loop.run_in_executor(self._worker, _answer, batch).add_done_callback(finish)
 
     def _finish_batch(self, answers: _Answers) -> None:
         for call, answer in answers:

@@ -67,12 +67,11 @@ class Replica:
             keep_watching(trainer.watch_dictionaries, adopt_dictionaries),
         )
 
-    async def caught_up(self) -> None:
+    async def caught_up(self, trainer: AsyncTrainerClient) -> None:
         """Waits until this replica answers as the others do, unless the trainer is out of reach."""
-        assert self._follower.trainer
         with suppress(TimeoutError, WeisegError):
             async with asyncio.timeout(_PATIENCE_SECONDS):
-                await self._follower.trainer.list_models()
+                await trainer.list_models()
                 await self._has_model.wait()
                 await self._has_dictionaries.wait()
 

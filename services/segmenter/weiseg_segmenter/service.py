@@ -9,6 +9,7 @@ import click
 from weiseg.serving import Service
 
 if TYPE_CHECKING:
+    from weiseg.client.trainer import AsyncTrainerClient
     from weiseg.serving.host import Host
 
 
@@ -26,14 +27,15 @@ async def run(host: "Host", channel: str, max_waiting_characters: int) -> AsyncI
     servicer = SegmenterServicer(replica, Batcher(max_waiting_characters), limits)
     host.add(SegmenterClient.service, servicer, Right.SEGMENT)
 
-    async def become_ready() -> None:
-        await replica.caught_up()
+    async def catch_up(trainer: "AsyncTrainerClient") -> None:
+        await host.listening.wait()
+        host.spawn(replica.follow(trainer))
+        await replica.caught_up(trainer)
         await host.set_ready(SegmenterClient.service, True)
 
     await host.set_ready(SegmenterClient.service, not host.follower.trainer)
     if host.follower.trainer:
-        host.spawn(replica.follow(host.follower.trainer))
-        host.spawn(become_ready())
+        host.spawn(catch_up(host.follower.trainer))
     yield
 
 

@@ -148,4 +148,7 @@ class Jobs:
 
     def _update(self, job_id: str, *, durable: bool = True, **fields: Any) -> None:
         with self._store.edit(durable=durable) as catalog:
-            find_job(catalog, job_id).MergeFrom(Job(**fields))
+            job = find_job(catalog, job_id)
+            for name in fields:
+                job.ClearField(name)  # type: ignore[arg-type]  # MergeFrom skips zeros
+            job.MergeFrom(Job(**fields))

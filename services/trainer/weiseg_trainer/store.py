@@ -160,8 +160,9 @@ def _verified_backup(folder: Path) -> Catalog:
         if not (folder / name).exists():
             raise DamagedBundleError(f"the backup lacks {name}")
     promoted = {model_id for channel in backup.channels.values() for model_id in channel.model_ids}
-    if not promoted <= {model.id for model in backup.models}:
-        raise DamagedBundleError("a channel of the backup names a model that it lacks")
+    bases = {model.base_id for model in backup.models if model.base_id}
+    if not promoted | bases <= {model.id for model in backup.models}:
+        raise DamagedBundleError("the backup's catalog refers to a model that it does not list")
     for model in backup.models:
         open_verified(folder / "models" / model.id, model.id)
     for dictionary in backup.dictionaries.values():
