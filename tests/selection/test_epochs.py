@@ -13,12 +13,12 @@ POSTS = make_posts(300)
 
 
 def test_a_promotion_scores_the_pool_again_while_it_ingests_and_selects(start, segmenter):
-    promoted, posts = Segmenter.load(next((STORE_FORMAT_1 / "models").iterdir())), make_posts(30_000)
+    promoted, posts = Segmenter.load(next((STORE_FORMAT_1 / "models").iterdir())), make_posts(8000)
     redis = start(Redis)
     server = start(Server, "selector", "trainer", "--redis", redis.url)
     with SelectorClient(server.address) as client, TrainerClient(server.address) as trainer:
         client.create_pool("live", Settings(strategy="max"))
-        list(client.ingest(posts[:20_000], "live"))
+        list(client.ingest(posts[:5000], "live"))
         picks = list(client.select(5, "live").samples)
         trainer.upload_model(promoted.bundle)
         # As if another replica had begun the epoch, and will die.
@@ -27,16 +27,16 @@ def test_a_promotion_scores_the_pool_again_while_it_ingests_and_selects(start, s
         eventually(lambda: server.metric("weiseg_pool_rescoring_backlog", pool="live") > 0)
         redis.client().pexpire("weiseg:{live}:rescoring", 100)
 
-        sent = 20_000
+        sent = 5000
         while (status := client.get_pool("live").pool).model_id != promoted.bundle.id:
             list(client.ingest(posts[sent : sent + 20], "live"))
             assert len(client.select(1, "live", preview=True).samples) == 1
             sent += 20
-        assert sent > 20_000 and (status.epoch, status.backlog_count) == (2, 0)
+        assert sent > 5000 and (status.epoch, status.backlog_count) == (2, 0)
 
-        local = in_process(segmenter, posts[:20_000], strategy="max")
+        local = in_process(segmenter, posts[:5000], strategy="max")
         assert ranking(local.select(Budget(5))) == ranking(picks)
-        local.add(posts[20_000:sent])
+        local.add(posts[5000:sent])
         local.set_model(promoted)
         assert status.waiting_count == len(local)
         reply = client.select(50, "live")

@@ -31,7 +31,7 @@ def persistently(call):
 
 
 def work(clients, pool, on_step):
-    """Ingests, selects and labels. Each call is retried under its request id, on the next client if one fails."""
+    """Ingests, selects and labels. A failed call is retried under its request id, on the next client."""
     clients, picks = deque(clients), []
 
     def fail_over(call):

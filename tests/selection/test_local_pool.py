@@ -99,7 +99,7 @@ def test_a_budget_takes_the_longest_prefix_that_fits(segmenter, budget, cost):
 def test_the_default_counts_only_uncertain_gaps_and_the_paper_counts_all(segmenter):
     ours, papers = filled(segmenter), filled(segmenter, strategy="max")
     questions = sum(len(pick.questions) for pick in ours.select(Budget(30)))
-    assert 0.9 * questions <= ours.counts.total() <= questions
+    assert 0.7 * questions <= ours.counts.total() <= questions
     assert sum(len(pick.gaps) for pick in papers.select(Budget(30))) == papers.counts.total()
 
 

@@ -90,7 +90,12 @@ def test_a_full_pool_keeps_its_best_and_says_what_it_evicted(client, new_pool, s
     assert set(receipt.evicted_sample_ids) == held - {member.decode() for member, _ in state["index"]}
     assert (status.waiting_count, status.evicted_count) == (40, len(receipt.evicted_sample_ids))
     assert status.evicted_count > 0 and pb.OUTCOME_OUTRANKED in receipt.outcomes
-    assert len(state["posts"]) <= len(state["samples"]) <= 40 + 2 * 5
+    assert len(state["samples"]) <= 40 + 2 * 5
+    per_post = Counter(record[:8] for record in state["samples"].values())
+    assert state["posts"].keys() == per_post.keys()
+    assert state.get("siblings", {}) == {
+        post: b"%d" % (count - 1) for post, count in per_post.items() if count > 1
+    }
     expected = in_process(segmenter, POSTS, strategy="max", capacity=40).select(Budget(20))
     assert [pick.id for pick in client.select(20, pool).samples] == [pick.id for pick in expected]
 

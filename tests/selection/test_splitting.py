@@ -24,8 +24,8 @@ from weiseg.selection.splitting import MAX_SAMPLE, sample_ids, split_posts
 )
 def test_posts_split_into_sentences_and_reposts(post, samples):
     pieces, _ = split_posts(["", post], "zh")
-    assert pieces.texts == samples
-    assert pieces.posts == [1] * len(samples)
+    assert list(pieces.texts) == samples
+    assert list(pieces.posts) == [1] * len(samples)
 
 
 @pytest.mark.parametrize(
@@ -43,7 +43,7 @@ def test_posts_split_into_sentences_and_reposts(post, samples):
 )
 def test_each_filter_counts_its_reason(post, reason):
     pieces, left_out = split_posts([post], "zh")
-    assert (pieces.texts, left_out) == ([], {reason: 1})
+    assert (list(pieces.texts), left_out) == ([], {reason: 1})
 
 
 @pytest.mark.parametrize(
@@ -54,7 +54,7 @@ def test_each_filter_counts_its_reason(post, reason):
     ],
 )
 def test_other_languages_keep_their_own_script(language, sentences):
-    assert split_posts([" ".join(sentences)], language)[0].texts == sentences
+    assert split_posts([" ".join(sentences)], language)[0].texts.tolist() == sentences
 
 
 def test_a_post_without_punctuation_is_cut_to_size():
@@ -73,7 +73,7 @@ _PARTS = st.sampled_from(
 @given(st.lists(st.lists(_PARTS | st.text(max_size=3)).map("".join), max_size=4))
 def test_samples_are_slices_in_order_whatever_the_batch(posts):
     pieces, _ = split_posts(posts, "zh")
-    assert pieces.texts == [text for post in posts for text in split_posts([post], "zh")[0].texts]
+    assert list(pieces.texts) == [text for post in posts for text in split_posts([post], "zh")[0].texts]
     previous = (0, 0)
     for text, post, offset in zip(*pieces[1:], strict=True):
         assert posts[post].startswith(text, offset) and (post, offset) >= previous

@@ -2,7 +2,7 @@
 
 import math
 import random
-from collections import Counter
+from collections import Counter, namedtuple
 from functools import cache
 from itertools import pairwise
 
@@ -14,8 +14,11 @@ from weiseg.selection.items import Post
 from weiseg.selection.local import LocalPool
 from weiseg.selection.settings import Settings
 from weiseg.selection.splitting import split_posts
+from weiseg.text import shapes
 
 PAPER_A, PAPER_B = '#微评#弱势群体怎能被"弱视"?', "#微评#拍饭有风险!"
+
+Gap = namedtuple("Gap", "context entropy p_cut between_words")
 
 
 @cache
@@ -50,9 +53,9 @@ def naive_greedy(segmenter, posts, settings, top):
     gaps = {key: _gaps(segmenter, text, settings) for key, text in texts.items()}
     totals, counts, on_arrival = Counter(), Counter(), {}
     for key, own in gaps.items():
-        on_arrival[key] = {context: counts[context] for context, _, _ in own}
-        for context, entropy, _ in _valued(own, settings):
-            totals[context] += entropy
+        on_arrival[key] = {gap.context: counts[gap.context] for gap in own}
+        for gap in _valued(own, settings):
+            totals[gap.context] += gap.entropy
         counts.update(_counted(own, settings) if settings.count == "seen" else ())
 
     picks = []
@@ -72,35 +75,39 @@ def _gaps(segmenter, text, settings):
     analysis = segmenter.analyse([text], settings.scorer)
     entropy = equations.h_category if settings.entropy == "category" else equations.h_label
     columns = entropy(analysis.marginals).tolist(), equations.p_boundary(analysis.marginals).tolist()
-    gaps = zip(pairwise(analysis.units.symbols.tolist()), *columns, strict=False)
+    between_words = [max(pair) < shapes.PUNCTUATION for pair in pairwise(analysis.units.shapes)]
+    gaps = map(Gap, pairwise(analysis.units.symbols.tolist()), *columns, between_words)
     return [gap for gap, mark in zip(gaps, analysis.units.gaps, strict=False) if mark == FREE]
 
 
 def _valued(gaps, settings):
     floor = settings.uncertain_above if settings.quick else strategies.NEGLIGIBLE_ENTROPY
-    return list({gap[0]: gap for gap in sorted(gaps, key=lambda gap: gap[1]) if gap[1] > floor}.values())
+    valued = [gap for gap in gaps if gap.between_words and gap.entropy > floor]
+    return {gap.context: gap for gap in sorted(valued)}.values()
 
 
 def _counted(gaps, settings):
     if settings.strategy != "value":
-        return [context for context, _, _ in gaps]
-    return [context for context, entropy, _ in _valued(gaps, settings) if entropy > settings.uncertain_above]
+        return [gap.context for gap in gaps]
+    return [gap.context for gap in _valued(gaps, settings) if gap.entropy > settings.uncertain_above]
 
 
 def _score(gaps, text, counts, totals, settings):
-    def phi(context, entropy):
-        return settings.alpha * entropy - settings.beta * (counts[context] / settings.repeat_limit) ** 3
+    def phi(gap):
+        return (
+            settings.alpha * gap.entropy - settings.beta * (counts[gap.context] / settings.repeat_limit) ** 3
+        )
 
     if settings.strategy == "value":
-        gain = sum(math.sqrt(totals[t]) * max(phi(t, h), 0) for t, h, _ in _valued(gaps, settings))
+        gain = sum(math.sqrt(totals[gap.context]) * max(phi(gap), 0) for gap in _valued(gaps, settings))
         effort = len(text) + strategies.SAMPLE_EFFORT
         if settings.quick:
-            questions = sum(entropy > settings.uncertain_above for _, entropy, _ in gaps)
+            questions = sum(gap.entropy > settings.uncertain_above for gap in gaps)
             effort = questions + strategies.QUICK_READING_EFFORT * effort
         return gain / effort
     if settings.strategy == "wba":
-        return 0.5 - min(max(p, 1 - p) - 0.5 for _, _, p in gaps)
-    values = [phi(context, entropy) for context, entropy, _ in gaps]
+        return 0.5 - min(max(gap.p_cut, 1 - gap.p_cut) - 0.5 for gap in gaps)
+    values = list(map(phi, gaps))
     mean, largest = sum(values) / len(values), max(values)
     return {"avg": mean, "max": largest, "avgmax": (mean + largest) / 2}[settings.strategy]
 

@@ -1,38 +1,24 @@
 """`weiseg pools`: a selector's pools and their labels."""
 
-from collections.abc import Callable
-from functools import wraps
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any
 
 import click
 
 from weiseg.cli import options
+from weiseg.cli.clients import with_client
 from weiseg.cli.pool_options import settings_options
 from weiseg.cli.tables import as_json_option, show
-from weiseg.client.options import server_options
 from weiseg.errors import NotFoundError
 from weiseg.files.labels import LABEL_FORMATS, format_labels, read_labels
 from weiseg.selection.settings import Settings
 from weiseg.sentence import LANGUAGES
 
 if TYPE_CHECKING:
-    from weiseg.client.connection import Connection
     from weiseg.client.selector import SelectorClient
 
 _pool = click.option("--pool", default="default", metavar="P")
-
-
-def _with_selector(command: Callable[..., None]) -> Callable[..., None]:
-    @server_options(required=True)
-    @wraps(command)
-    def run(server: "Connection", **arguments: Any) -> None:
-        from weiseg.client.selector import SelectorClient
-
-        with SelectorClient(server) as selector:
-            command(selector, **arguments)
-
-    return run
+_with_selector = with_client("weiseg.client.selector:SelectorClient")
 
 
 @click.group()

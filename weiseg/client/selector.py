@@ -91,7 +91,10 @@ class _SelectorCalls:
         lease_id: str = "",
     ) -> pb.ReleaseSamplesRequest:
         return pb.ReleaseSamplesRequest(
-            pool=pool, sample_ids=sample_ids, release=f"RELEASE_{release.upper()}", lease_id=lease_id
+            pool=pool,
+            sample_ids=sample_ids,
+            release=pb.Release.Value(f"RELEASE_{release.upper()}"),
+            lease_id=lease_id,
         )
 
     @unary("SubmitAnnotations", pb.SubmitAnnotationsResponse)
@@ -118,7 +121,9 @@ class _SelectorCalls:
     def export(
         self, pool: str = "default", split: Literal["train", "test"] | None = None
     ) -> pb.ExportAnnotationsRequest:
-        return pb.ExportAnnotationsRequest(pool=pool, split=split and f"SPLIT_{split.upper()}")
+        return pb.ExportAnnotationsRequest(
+            pool=pool, split=pb.Split.Value(f"SPLIT_{split or 'unspecified'}".upper())
+        )
 
     @unary("DeletePosts", pb.DeletePostsResponse)
     def delete_posts(self, post_ids: Iterable[str], pool: str = "default") -> pb.DeletePostsRequest:
@@ -126,7 +131,7 @@ class _SelectorCalls:
 
     @unary("CreatePool", pb.CreatePoolResponse)
     def create_pool(self, name: str, settings: Settings | None = None) -> pb.CreatePoolRequest:
-        return pb.CreatePoolRequest(name=name, settings=settings and settings_message(settings))
+        return pb.CreatePoolRequest(name=name, settings=settings_message(settings or Settings()))
 
     @unary("GetPool", pb.GetPoolResponse)
     def get_pool(self, name: str = "default") -> pb.GetPoolRequest:

@@ -24,7 +24,9 @@ def as_label(message: pb.Sample | pb.Annotation) -> Label:
     """Its metadata is what `as_annotation` needs to put it back."""
     is_sample = isinstance(message, pb.Sample)
     fields = MessageToDict(message)
-    metadata = {name: fields[name] for name in ("post", "offset", "test", "annotator") if name in fields}
+    metadata: dict[str, Any] = {
+        name: fields[name] for name in ("post", "offset", "test", "annotator") if name in fields
+    }
     return Label(sentence_of(message), fields["id" if is_sample else "sampleId"], metadata)
 
 

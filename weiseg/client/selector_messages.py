@@ -12,7 +12,8 @@ from weiseg.v1 import selector_pb2 as pb
 
 def settings_message(settings: Settings) -> pb.PoolSettings:
     fields = asdict(settings)
-    return pb.PoolSettings(**fields | {name: f"{name}_{fields[name]}".upper() for name in CHOICES})
+    fields.update({name: f"{name}_{fields[name]}".upper() for name in CHOICES})
+    return pb.PoolSettings(**fields)
 
 
 def settings_of(message: pb.PoolSettings) -> Settings:
@@ -40,11 +41,11 @@ def sample_message(sample: Sample, **fields: Any) -> pb.Sample:
     return pb.Sample(
         id=sample.id,
         text=sample.text,
-        post=sample.post._asdict(),
+        post=pb.Post(**sample.post._asdict()),
         offset=sample.offset,
         score=sample.score,
         words=sample.words,
-        gaps=[gap._asdict() for gap in sample.gaps],
+        gaps=[pb.Gap(**gap._asdict()) for gap in sample.gaps],
         **_span_columns(sample.spans),
         **fields,
     )

@@ -1,6 +1,6 @@
 """Samples as a strategy sees them: flat columns with a row for each gap that matters."""
 
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 import numpy as np
 
@@ -25,13 +25,11 @@ class Candidates(NamedTuple):
     counted: Bools
     """Whether picking the sample adds the gap to d^t(c)."""
 
-    def only(self, sample: int) -> Self:
+    def only(self, sample: int) -> "Candidates":
         start, end = self.bounds[sample : sample + 2].tolist()
-        return type(self)(
-            *[column[sample : sample + 1] for column in self[:3]],
-            np.array((0, end - start), np.int32),
-            *[column[start:end] for column in self[4:]],
-        )
+        of_sample = [column[sample : sample + 1] for column in self[:3]]
+        of_gaps = [column[start:end] for column in self[4:]]
+        return Candidates._make([*of_sample, np.array((0, end - start), np.int32), *of_gaps])
 
     def counted_contexts(self, sample: int) -> Keys:
         gaps = slice(self.bounds[sample], self.bounds[sample + 1])

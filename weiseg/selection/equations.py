@@ -9,7 +9,8 @@ GAMMA = np.float32(0.0001)
 
 def p_boundary(marginals: Floats) -> Floats:
     """P_Y = P_E + P_S. P_N is the rest."""
-    return np.minimum(marginals[:, 2] + marginals[:, 3], 1)
+    p_yes: Floats = np.minimum(marginals[:, 2] + marginals[:, 3], 1)
+    return p_yes
 
 
 def wba_confidence(p_yes: Floats) -> Floats:

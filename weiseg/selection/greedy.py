@@ -32,16 +32,12 @@ class Page(NamedTuple):
     """Samples that were picked before and came back."""
 
 
-class Pick(NamedTuple):
-    id: int
-    score: float
-    contexts: Keys
-    """What it added to the counts."""
-
-
 @dataclass
 class Choice:
-    picks: list[Pick] = field(default_factory=list)
+    scores: dict[int, float] = field(default_factory=dict)
+    """The picks by id, best first."""
+    contexts: dict[int, Keys] = field(default_factory=dict)
+    """What each pick adds to the counts."""
     near_repeats: list[int] = field(default_factory=list)
     """Samples that would have been picked, and can be dropped."""
     lowered: dict[int, float] = field(default_factory=dict)
@@ -62,23 +58,24 @@ def choose(pages: Iterable[Page], scorer: Scorer, budget: Budget, chosen: Chosen
     queue = _Queue(iter(pages), scorer)
     choice, chosen_now = Choice(), Chosen()
     characters = questions = 0
-    while budget.allows(len(choice.picks) + 1, characters, questions) and (best := queue.pop_best()):
+    while budget.allows(len(choice.scores) + 1, characters, questions) and (best := queue.pop_best()):
         page, row, sample_id, score = best
         text = page.texts[row]
-        is_new = chosen is not None and sample_id not in chosen.texts
-        if chosen and is_new and (chosen_now.has_near_repeat(text) or chosen.has_near_repeat(text)):
+        # A sample that comes back has passed this test, and later picks were tested against it.
+        earlier = (chosen_now, chosen) if chosen and sample_id not in chosen.texts else ()
+        if any(texts.has_near_repeat(text) for texts in earlier):
             choice.near_repeats.append(sample_id)
             continue
         characters += len(text)
         questions += int(page.samples.questions[row])
-        if not budget.allows(len(choice.picks) + 1, characters, questions):
+        if not budget.allows(len(choice.scores) + 1, characters, questions):
             break
         contexts = page.samples.counted_contexts(row)
         if scorer.settings.count == "seen" or sample_id in page.already_counted:
             contexts = contexts[:0]
         queue.added.update(contexts.tolist())
         chosen_now.add(sample_id, text)
-        choice.picks.append(Pick(sample_id, score, contexts))
+        choice.scores[sample_id], choice.contexts[sample_id] = score, contexts
     choice.lowered = queue.lowered()
     return choice
 

@@ -11,6 +11,16 @@ class Post(NamedTuple):
     metadata: str = ""
 
 
+class Waiting(NamedTuple):
+    """A sample as a pool holds it."""
+
+    text: str
+    post: Post
+    offset: int
+    seen: bytes = b""
+    """Its counts on arrival, if the pool counts what it has seen."""
+
+
 class Gap(NamedTuple):
     """A gap that no rule fixes, named by the offset at which the unit before it ends."""
 

@@ -1,18 +1,19 @@
 """From texts to candidates and picks, with one model under one pool's settings."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import pairwise
 
 import numpy as np
 
-from weiseg.arrays import Bools, Doubles, Floats, Ints
+from weiseg.arrays import Bools, Doubles, Floats, Ints, Keys
 from weiseg.lattice import FREE
 from weiseg.segmenter import Analysis, Segmenter
 from weiseg.selection import equations, strategies
 from weiseg.selection.candidates import Candidates, gather_gaps
-from weiseg.selection.contexts import ContextTable
-from weiseg.selection.items import Gap, Post, Sample
+from weiseg.selection.contexts import ContextTable, LookUp, unpack_counts
+from weiseg.selection.items import Gap, Sample, Waiting
 from weiseg.selection.settings import Settings
+from weiseg.text import shapes
 
 BATCH_SAMPLES = 4096
 """How many samples to analyse at once: enough to hide Python, few enough to stay in the cache."""
@@ -37,18 +38,24 @@ class Scorer:
     def weighed_on(self, pool: Sequence[Candidates]) -> "Scorer":
         return Scorer(self.segmenter, self.settings, ContextTable.total_entropies(pool))
 
+    def counts(self, samples: Candidates, seen: Iterable[bytes], selected: LookUp) -> Doubles:
+        """d^t(c) of each gap, in whichever way the pool counts."""
+        return unpack_counts(samples, seen) if self.settings.count == "seen" else selected(samples.contexts)
+
     def score(self, samples: Candidates, counts: Doubles) -> Doubles:
         return strategies.score(samples, counts, self.totals(samples.contexts), self.settings)
 
-    def candidates(self, ids: Sequence[int], texts: Sequence[str]) -> Candidates:
+    def candidates(self, ids: Sequence[int] | Keys, texts: Sequence[str]) -> Candidates:
         """The paper's strategies see and count every free gap; ours sees few and counts the uncertain."""
         analysis, entropies, free, uncertain = self._analyse(texts)
         units, weighted = analysis.units, strategies.is_weighted(self.settings)
         wanted = free
         if weighted:
-            wanted = uncertain
-            if not self.settings.quick:
-                wanted = uncertain | (free & (entropies > strategies.NEGLIGIBLE_ENTROPY))
+            floor = self.settings.uncertain_above
+            floor = floor if self.settings.quick else min(floor, strategies.NEGLIGIBLE_ENTROPY)
+            # Where a run of dots or a drawn face breaks is often uncertain, and teaches nothing.
+            in_word = units.shapes < shapes.PUNCTUATION
+            wanted = free & (entropies > floor) & in_word & np.roll(in_word, -1)
         bounds, rows, contexts = gather_gaps(units.bounds, units.symbols, entropies, wanted, weighted)
         return Candidates(
             ids=np.array(ids, np.uint64),
@@ -62,8 +69,11 @@ class Scorer:
             counted=(uncertain if weighted else free)[rows],
         )
 
-    def describe(self, picks: Sequence[tuple[int, str, Post, int, float]]) -> list[Sample]:
-        """Adds the words and the gaps to each id, text, post, offset and score."""
+    def describe(self, scores: Mapping[int, float], samples: Mapping[int, Waiting]) -> list[Sample]:
+        """The picks that `scores` names, in its order, with their words and gaps."""
+        picks = [
+            (format_id(key), *samples[key][:3], score) for key, score in scores.items() if key in samples
+        ]
         texts = [pick[1] for pick in picks]
         analysis, entropies, free, uncertain = self._analyse(texts)
         columns = (analysis.units.ends, entropies, equations.p_boundary(analysis.marginals), uncertain)
@@ -73,7 +83,7 @@ class Scorer:
         gap_bounds = _bounds_among(free, analysis.units.bounds).tolist()
         rows = zip(picks, pairwise(words.bounds.tolist()), pairwise(gap_bounds), strict=True)
         return [
-            Sample(format_id(pick[0]), *pick[1:], tuple(spans[slice(*own)]), tuple(gaps[slice(*own_gaps)]))
+            Sample(*pick, tuple(spans[slice(*own)]), tuple(gaps[slice(*own_gaps)]))
             for pick, own, own_gaps in rows
         ]
 

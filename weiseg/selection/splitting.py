@@ -1,10 +1,11 @@
 """Splits posts into sentence-sized samples, and leaves out those that would waste a person's time."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Container, Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from weiseg.arrays import Bytes, Codes, Ints, Keys
 from weiseg.kernel import inner, kernel
@@ -33,16 +34,28 @@ _OWN_SHAPES = {
 }
 
 
+Objects = NDArray[np.object_]
+
+
 class Pieces(NamedTuple):
     """Samples in order of arrival: sample i stands at `offsets[i]` in post number `posts[i]`."""
 
-    ids: list[int]
-    texts: list[str]
-    posts: list[int]
-    offsets: list[int]
+    ids: Keys
+    texts: Objects
+    posts: Ints
+    offsets: Ints
 
-    def take(self, rows: Sequence[int]) -> "Pieces":
-        return Pieces._make([column[row] for row in rows] for column in self)
+    def unless(self, *known: Container[int]) -> "Pieces":
+        """The first appearance of each sample that is not known."""
+        rows = np.sort(np.unique(self.ids, return_index=True)[1])
+        for ids in known:
+            rows = rows[~np.fromiter(map(ids.__contains__, self.ids[rows].tolist()), np.bool_)]
+        return Pieces._make(column[rows] for column in self)
+
+
+def objects(items: Iterable[object]) -> Objects:
+    """A column of texts or posts. Unlike a list it is indexed in bulk, and the collector never walks it."""
+    return np.fromiter(items, object)
 
 
 def sample_ids(texts: Sequence[str]) -> Keys:
@@ -52,17 +65,17 @@ def sample_ids(texts: Sequence[str]) -> Keys:
 
 def whole_posts(posts: Sequence[str]) -> Pieces:
     """Each post as one sample, unfiltered."""
-    return Pieces(sample_ids(posts).tolist(), list(posts), list(range(len(posts))), [0] * len(posts))
+    numbers = np.arange(len(posts), dtype=np.int32)
+    return Pieces(sample_ids(posts), objects(posts), numbers, np.zeros_like(numbers))
 
 
 def split_posts(posts: Sequence[str], language: str) -> tuple[Pieces, Counter[str]]:
     """The samples that pass the filters, and how many each filter left out."""
     # Every rule is on here, whatever the model's own: a link or a handle is never split.
     found, verdicts = _split(Scanner(language)(posts), _OWN_SHAPES[language])
-    numbers, starts, ends = found.T.tolist()
-    texts = [posts[number][start:end] for number, start, end in zip(numbers, starts, ends, strict=True)]
+    texts = [posts[number][start:end] for number, start, end in zip(*found.T.tolist(), strict=True)]
     left_out = +Counter(dict(zip(FILTERS, verdicts[:_KEPT].tolist(), strict=True)))
-    return Pieces(sample_ids(texts).tolist(), texts, numbers, starts), left_out
+    return Pieces(sample_ids(texts), objects(texts), found[:, 0], found[:, 1]), left_out
 
 
 @kernel
@@ -100,12 +113,16 @@ def _repost_mark_end(symbols: Codes, kinds: Bytes, unit: int, last: int) -> int:
 def _sample_end(units: Units, post: int, first: int, own: int) -> int:
     """The unit after the sample that starts at `first`. A short sentence stays with the next one."""
     symbols, kinds, starts, ends = units.symbols, units.shapes, units.starts, units.ends
-    last, letters, stopped, in_topic = np.int64(units.bounds[post + 1]), 0, False, False
+    last, letters, stopped, in_topic = int(units.bounds[post + 1]), 0, False, False
     for unit in range(first, last - 1):
-        kind, role, following = kinds[unit], _role_of(symbols[unit]), unit + 1
+        kind, following = kinds[unit], unit + 1
         letters += own >> kind & 1
+        spaced, too_long = starts[following] > ends[unit], ends[following] - starts[first] > MAX_SAMPLE
+        if kind == shapes.HAN and kinds[following] == shapes.HAN and not (spaced or too_long):
+            stopped = False
+            continue
+        role = _role_of(symbols[unit])
         in_topic = kind == shapes.TOPIC_OPEN or (in_topic and kind != shapes.TOPIC_CLOSE)
-        spaced = starts[following] > ends[unit]
         full_stop = symbols[unit] == ord(".") and (spaced or symbols[max(unit - 1, first)] == ord("."))
         ends_thought = role == _STOP or full_stop or kind == shapes.URL or kind >= shapes.EMOTICON
         stopped = ends_thought or (stopped and role != _OTHER)
@@ -114,11 +131,11 @@ def _sample_end(units: Units, post: int, first: int, own: int) -> int:
         if (
             (ripe and letters >= MIN_LETTERS and not in_topic and _role_of(symbols[following]) == _OTHER)
             or (spaced and units.codes[units.origins[post] + starts[following] - 1] == ord("\n"))
-            or ends[following] - starts[first] > MAX_SAMPLE
+            or too_long
             or _repost_mark_end(symbols, kinds, following, last) > following
         ):
             return following
-    return int(last)
+    return last
 
 
 @inner

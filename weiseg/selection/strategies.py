@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from weiseg.arrays import Doubles, Keys
+from weiseg.arrays import Doubles
 from weiseg.selection import equations
 from weiseg.selection.candidates import Candidates, max_by_sample, sum_by_sample
 from weiseg.selection.settings import Settings
@@ -52,8 +52,9 @@ def wba(samples: Candidates, phi: Doubles, totals: Doubles, settings: Settings) 
 
 def random(samples: Candidates, phi: Doubles, totals: Doubles, settings: Settings) -> Doubles:
     """Uniform in [0, 1), from the text and the seed alone, so that every replica draws the same."""
-    key: Keys = np.random.SeedSequence(settings.seed).generate_state(2, np.uint64)
-    return ((samples.ids ^ key[0]) * (key[1] | np.uint64(1)) >> np.uint64(11)) / 2.0**53
+    mask, multiplier = np.random.SeedSequence(settings.seed).generate_state(2, np.uint64)
+    draws: Doubles = ((samples.ids ^ mask) * (multiplier | np.uint64(1)) >> np.uint64(11)) / 2.0**53
+    return draws
 
 
 STRATEGIES: dict[str, Strategy] = {

@@ -1,15 +1,13 @@
 """Scores a pool again into a second index, while it goes on ingesting and selecting, and swaps."""
 
 import logging
-import threading
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 
-from weiseg.errors import UnavailableError, WeisegError
+from weiseg.errors import WeisegError
 from weiseg.selection.candidates import Candidates
 from weiseg.selection.contexts import ContextTable
-from weiseg.selection.local import counts_of
 from weiseg.selection.scoring import BATCH_SAMPLES, Scorer
 from weiseg.selection.strategies import is_weighted
 from weiseg_selector.pools import Pool
@@ -51,21 +49,21 @@ def weigh_if_overdue(pool: Pool) -> None:
         with locked(pool.store, "rescoring", _WAIT_SECONDS) as locks:
             # Another replica may have done it meanwhile. What has arrived since does not hold this call up.
             if has_drifted(pool, Meta(pool.store.meta() | {"stored": meta["stored"]}), OVERDUE):
-                start_epoch(pool, locks, threading.Event())
+                start_epoch(pool, locks)
 
 
-def start_epoch(pool: Pool, locks: Locks, stopping: threading.Event) -> None:
+def start_epoch(pool: Pool, locks: Locks) -> None:
     """Needs the `rescoring` lock, under which ingests add their samples to the next index too."""
     _discard_next(pool.store, locks)
     try:
-        _rescore(pool, locks, stopping)
+        _rescore(pool, locks)
     except BaseException:
         with suppress(WeisegError), redis_failures():
             _discard_next(pool.store, locks)
         raise
 
 
-def _rescore(pool: Pool, locks: Locks, stopping: threading.Event) -> None:
+def _rescore(pool: Pool, locks: Locks) -> None:
     store, meta = pool.store, pool.store.meta()
     segmenter = pool.models.get(meta["wanted_model"]) or pool.scorer(meta).segmenter
     scorer = Scorer(segmenter, pool.settings)
@@ -73,15 +71,13 @@ def _rescore(pool: Pool, locks: Locks, stopping: threading.Event) -> None:
 
     def analyse(pieces: Iterable[Sequence[int]]) -> Iterator[Batch]:
         for ids in pieces:
-            if stopping.is_set():
-                raise UnavailableError("the server is stopping")
             records = store.records(ids)
             texts = [record.text for record in records.values()]
             yield scorer.candidates(list(records), texts), [record.seen for record in records.values()]
 
     def write(batches: Iterable[Batch]) -> None:
         for samples, seen in batches:
-            scores = scorer.score(samples, counts_of(samples, seen, counts, pool.settings))
+            scores = scorer.score(samples, scorer.counts(samples, seen, counts))
             commit = Commit(store, locks)
             commit.step(
                 "RESCORE", "", score_pairs(dict(zip(samples.ids.tolist(), scores.tolist(), strict=True)))

@@ -16,7 +16,7 @@ def delete_posts(pool: Pool, post_ids: Collection[str]) -> pb.DeletePostsRespons
     # Deleting is rare, so it reads the pool, outside the lock, and ingesting keeps no index of ids.
     found = _samples_of(store, set(post_ids))
     with locked(store) as locks:
-        ids = [key for key, record in store.records(list(found)).items() if record.post_number == found[key]]
+        ids = [key for key, record in store.records(list(found)).items() if record.post_key == found[key]]
         labelled = store.members("labelled", ids)
         picked = pool.chosen(store.meta()).texts.keys() & ids
         commit = Commit(store, locks)
@@ -32,10 +32,10 @@ def delete_posts(pool: Pool, post_ids: Collection[str]) -> pb.DeletePostsRespons
     return pb.DeletePostsResponse(sample_count=len(ids), label_count=len(labelled))
 
 
-def _samples_of(store: Store, post_ids: set[str]) -> dict[int, int]:
-    """The ids of the posts' samples, each with the number of its post."""
+def _samples_of(store: Store, post_ids: set[str]) -> dict[int, bytes]:
+    """The ids of the posts' samples, each with its post's key."""
     posts = (item for piece in store.scan("posts") for item in piece.items())
-    numbers = {int(number) for number, post in posts if pb.Post.FromString(post).id in post_ids}
-    samples = (item for piece in store.scan("samples") for item in piece.items()) if numbers else ()
-    owners = ((key, unpack_sample(record).post_number) for key, record in samples)
-    return {parse_id(key): number for key, number in owners if number in numbers}
+    doomed = {post_key for post_key, post in posts if pb.Post.FromString(post).id in post_ids}
+    samples = (item for piece in store.scan("samples") for item in piece.items()) if doomed else ()
+    owners = ((key, unpack_sample(record).post_key) for key, record in samples)
+    return {parse_id(key): post_key for key, post_key in owners if post_key in doomed}

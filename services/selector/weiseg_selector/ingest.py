@@ -3,18 +3,20 @@
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import nullcontext, suppress
+from itertools import pairwise
 from typing import Any
+
+import numpy as np
 
 from weiseg.selection.candidates import Candidates
 from weiseg.selection.contexts import counts_on_arrival, unpack_counts
-from weiseg.selection.local import new_rows
 from weiseg.selection.scoring import format_id
 from weiseg.selection.splitting import Pieces, split_posts
 from weiseg.v1 import selector_pb2 as pb
 from weiseg_selector.pools import Pool
 from weiseg_selector.storage.backend import RetryError
 from weiseg_selector.storage.commit import Commit, Locks, attempts, locked
-from weiseg_selector.storage.records import pack_sample
+from weiseg_selector.storage.records import new_post_keys, pack_sample
 
 MEMORY_SHARE = 0.7
 """Posts are refused above this share of Redis's maxmemory. The rest is for a second index and labels."""
@@ -53,14 +55,13 @@ class Batch:
         meta, commit = pool.store.meta(), Commit(pool.store, locks, self._request)
         scorer = pool.scorer(meta)
         found, left_out = split_posts(self._texts, scorer.language)
-        known = pool.store.fields("samples", found.ids) if settings.count == "seen" else {}
-        pieces = found.take(new_rows(found, known))
+        known = pool.store.fields("samples", found.ids.tolist()) if settings.count == "seen" else {}
+        pieces = found.unless(known)
         left_out["repeat"] = len(found.ids) - len(pieces.ids)
-        outcomes = bytearray([pb.OUTCOME_FILTERED]) * len(self._posts)
-        for position in found.posts:
-            outcomes[position] = pb.OUTCOME_REPEATED
+        outcomes = np.full(len(self._posts), pb.OUTCOME_FILTERED, np.uint8)
+        outcomes[found.posts] = pb.OUTCOME_REPEATED
 
-        samples = scorer.candidates(pieces.ids, pieces.texts)
+        samples = scorer.candidates(pieces.ids, pieces.texts.tolist())
         if settings.count == "seen":
             seen = count_as_seen(pool, commit, samples)
             counts = unpack_counts(samples, seen)
@@ -69,20 +70,20 @@ class Batch:
             counts = pool.recent_counts(meta)(samples.contexts)
         rows = self._rows(pieces, scorer.score(samples, counts).tolist(), seen)
         # The test queue holds spares, since picks and rejections take from it.
-        commit.step("INGEST", "", [settings.capacity, 2 * settings.test_size, bytes(outcomes), *rows])
+        commit.step("INGEST", "", [settings.capacity, 2 * settings.test_size, outcomes.tobytes(), *rows])
         commit.increase("meta", {f"left_out.{reason}": count for reason, count in left_out.items()})
         return commit, meta["epoch"]
 
     def _rows(self, pieces: Pieces, scores: list[float], seen: list[bytes]) -> list[Any]:
-        rows: list[Any] = [b""] * (5 * len(scores))
-        rows[0::5] = pieces.posts
-        rows[1::5] = [
+        positions = pieces.posts.tolist()
+        rows: list[Any] = [b""] * (4 * len(scores))
+        rows[0::4] = map(format_id, pieces.ids.tolist())
+        rows[1::4] = scores
+        rows[2::4] = map(pack_sample, pieces.texts, new_post_keys(positions), pieces.offsets.tolist(), seen)
+        rows[3::4] = [
             self._posts[position].SerializeToString() if position != previous else b""
-            for previous, position in zip([-1, *pieces.posts], pieces.posts, strict=False)
+            for previous, position in pairwise([-1, *positions])
         ]
-        rows[2::5] = map(format_id, pieces.ids)
-        rows[3::5] = scores
-        rows[4::5] = map(pack_sample, pieces.texts, pieces.offsets, seen)
         return rows
 
 

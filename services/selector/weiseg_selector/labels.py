@@ -15,7 +15,6 @@ from weiseg_selector import leases, limits
 from weiseg_selector.picking import describe
 from weiseg_selector.pools import Pool
 from weiseg_selector.storage.commit import Commit, locked
-from weiseg_selector.storage.records import pack_sample
 from weiseg_selector.storage.store import Meta, Store, parse_id
 
 _EXPORT_LABELS = 250
@@ -97,8 +96,8 @@ def undo(pool: Pool, request: pb.UndoAnnotationRequest) -> pb.UndoAnnotationResp
             commit = Commit(store, locks, receipt_name)
             _take_back(store, commit, ids, lease_id)
             commit.apply()
-        (label,) = _annotations(store, ids) or [None]
-        (sample,) = describe(store, pool.scorer(store.meta()), [(ids[0], 0.0)], "" if label else lease_id)
+        label = next(iter(_annotations(store, ids)), None)
+        (sample,) = describe(store, pool.scorer(store.meta()), {ids[0]: 0.0}, "" if label else lease_id)
         return pb.UndoAnnotationResponse(sample=sample, annotation=label)
 
 
@@ -140,7 +139,7 @@ def _put(commit: Commit, key: int, annotation: pb.Annotation, pool: Pool) -> Non
     if offset < 0 or not post.text.startswith(text, offset):
         raise InvalidInputError("a label's text does not stand at its offset in its post")
     seen = bytes(2 * len(text)) if pool.settings.count == "seen" else b""
-    commit.step("PUT", "", (format_id(key), post.SerializeToString(), pack_sample(text, offset, seen)))
+    commit.put(key, text, post, offset, seen)
 
 
 def _take(pool: Pool, meta: Meta, commit: Commit, texts: dict[int, str], tests: set[int]) -> None:
@@ -174,14 +173,14 @@ def _take_back(store: Store, commit: Commit, ids: list[int], lease_id: str) -> N
 def _annotations(store: Store, ids: Sequence[int]) -> list[pb.Annotation]:
     """The labels of these samples, with their posts. One that is deleted meanwhile is left out."""
     labels, tests, records = store.fields("labels", ids), store.members("tests", ids), store.records(ids)
-    posts = store.posts(list(records.values()))
+    posts = store.posts(records.values())
     annotations = []
     for key, label in labels.items():
-        if (record := records.get(key)) and record.post_number in posts:
+        if (record := records.get(key)) and record.post_key in posts:
             annotation = pb.Annotation(
                 sample_id=format_id(key),
                 test=key in tests,
-                post=posts[record.post_number],
+                post=posts[record.post_key],
                 offset=record.offset,
             )
             annotation.MergeFromString(label)

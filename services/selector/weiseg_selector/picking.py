@@ -7,9 +7,8 @@ from dataclasses import replace
 import numpy as np
 
 from weiseg.client.selector_messages import sample_message
-from weiseg.selection.greedy import Choice, Page, Pick, choose, page_ranges
-from weiseg.selection.items import Post
-from weiseg.selection.local import Waiting, counts_of
+from weiseg.selection.greedy import Choice, Page, choose, page_ranges
+from weiseg.selection.items import Post, Waiting
 from weiseg.selection.repeats import Chosen
 from weiseg.selection.scoring import Scorer
 from weiseg.selection.settings import MAX_PICKS, Budget
@@ -44,11 +43,10 @@ def select(pool: Pool, budget: Budget, request: pb.SelectRequest) -> pb.SelectRe
             choice = _draw(pool, scorer, budget, chosen)
         else:
             choice = choose(_pages(store, scorer, budget), scorer, budget, chosen)
-        picks = [(pick.id, pick.score) for pick in choice.picks]
-        reply.samples.extend(describe(store, scorer, picks, lease_id, test=request.test))
+        reply.samples.extend(describe(store, scorer, choice.scores, lease_id, test=request.test))
         if not request.preview:
-            commit, ids = Commit(store, locks, receipt_name), [pick.id for pick in choice.picks]
-            leases.take(commit, {pick.id: pick.contexts for pick in choice.picks}, chosen)
+            commit, ids = Commit(store, locks, receipt_name), list(choice.scores)
+            leases.take(commit, choice.contexts, chosen)
             leases.lease(commit, ids, lease_id, request.lease_seconds)
             commit.on_samples("SADD", ["tests"], ids if request.test else ())
             commit.on_samples("ZREM", leases.QUEUES, choice.near_repeats)
@@ -56,30 +54,26 @@ def select(pool: Pool, budget: Budget, request: pb.SelectRequest) -> pb.SelectRe
             commit.set_scores("index", choice.lowered, "XX")
             picked = 0 if request.test else len(ids)
             commit.increase("meta", {"picked": picked, "left_out.near_repeat": len(choice.near_repeats)})
-            commit.apply(pack_picks(picks))
+            commit.apply(pack_picks(choice.scores))
         return reply
 
 
 def describe(
     store: Store,
     scorer: Scorer,
-    picks: Sequence[tuple[int, float]],
+    scores: Mapping[int, float],
     lease_id: str,
     *,
     test: bool = False,
     own: Mapping[int, Waiting] | None = None,
 ) -> list[pb.Sample]:
     """The messages for ids and scores, from the store unless the caller has its `own` samples."""
-    ids = [sample_id for sample_id, _ in picks]
-    samples = own or _waiting(store, ids)
-    rows = [(key, *samples[key][:3], score) for key, score in picks if key in samples]
-    size = sum(len(row[2].text) + len(row[2].metadata) for row in rows)
+    ids = list(scores)
+    samples = scorer.describe(scores, own or _waiting(store, ids))
+    size = sum(len(sample.post.text) + len(sample.post.metadata) for sample in samples)
     check_limit("characters in the posts of one selection", size, MAX_REPLY_CHARACTERS)
     tests = set(ids) if test else store.members("tests", ids)
-    return [
-        sample_message(sample, test=row[0] in tests, lease_id=lease_id)
-        for row, sample in zip(rows, scorer.describe(rows), strict=True)
-    ]
+    return [sample_message(one, test=parse_id(one.id) in tests, lease_id=lease_id) for one in samples]
 
 
 def as_post(message: pb.Post) -> Post:
@@ -88,8 +82,8 @@ def as_post(message: pb.Post) -> Post:
 
 def _waiting(store: Store, ids: Sequence[int]) -> dict[int, Waiting]:
     records = store.records(ids)
-    posts = {number: as_post(post) for number, post in store.posts(list(records.values())).items()}
-    return {key: Waiting(one.text, posts[one.post_number], one.offset) for key, one in records.items()}
+    posts = {key: as_post(post) for key, post in store.posts(records.values()).items()}
+    return {key: Waiting(one.text, posts[one.post_key], one.offset) for key, one in records.items()}
 
 
 def _pages(store: Store, scorer: Scorer, budget: Budget) -> Iterator[Page]:
@@ -101,7 +95,7 @@ def _pages(store: Store, scorer: Scorer, budget: Budget) -> Iterator[Page]:
         records = store.records(ids).values()
         texts = [record.text for record in records]
         samples = scorer.candidates(ids, texts)
-        counts = counts_of(samples, (record.seen for record in records), store.counts, scorer.settings)
+        counts = scorer.counts(samples, (record.seen for record in records), store.counts)
         yield Page(samples, texts, [score for _, score in ranked], counts, store.fields("counted", ids))
 
 
@@ -117,4 +111,4 @@ def _draw(pool: Pool, scorer: Scorer, budget: Budget, chosen: Chosen) -> Choice:
     samples = drawing.candidates(ids, texts)
     page = Page(samples, texts, [1.0] * len(ids), np.zeros(len(samples.contexts)), set(ids))
     choice = choose([page], drawing, replace(budget, samples=room), chosen)
-    return Choice([Pick(pick.id, 0.0, pick.contexts) for pick in choice.picks], choice.near_repeats)
+    return replace(choice, scores=dict.fromkeys(choice.scores, 0.0), lowered={})

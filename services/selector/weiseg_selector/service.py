@@ -40,8 +40,9 @@ async def run(host: "Host", redis: str | None, page_port: int | None) -> AsyncIt
             stack.enter_context(private.running())
             host.spawn(private.supervise())
             redis = private.url
-        models = Models(host)
-        pools = Pools(Backend(redis), models)
+        backend, models = Backend(redis), Models(host)
+        stack.callback(backend.close)
+        pools = Pools(backend, models)
         await asyncio.to_thread(models.warm_up, DEFAULT_NAME)
 
         selector, threads = Selector(pools), ThreadPoolExecutor(_THREADS, "selector")

@@ -12,6 +12,7 @@ from weiseg_selector import limits, metrics
 from weiseg_selector.ingest import Batch
 from weiseg_selector.selector import Selector
 from weiseg_selector.storage.backend import redis_failures
+from weiseg_selector.streams import Windows
 
 Result = TypeVar("Result")
 
@@ -59,10 +60,11 @@ class Servicer:
             raise OverloadedError(f"too many selecting streams: the limit is {MAX_SELECT_STREAMS}")
         self._select_streams += 1
         try:
-            windows = None
+            windows: Windows | None = None
             async for request in requests:
                 limits.check_batch(request.posts)
-                windows = windows or await self._run(self._selector.open_stream, request)
+                if windows is None:
+                    windows = await self._run(self._selector.open_stream, request)
                 async for reply in self._each(windows.add(request.posts)):
                     yield reply
             if not windows:

@@ -7,8 +7,9 @@ from weiseg.client.selector_messages import budget_of
 from weiseg.selection.candidates import Candidates
 from weiseg.selection.contexts import ContextTable
 from weiseg.selection.greedy import choose
-from weiseg.selection.local import Shortlist
-from weiseg.selection.scoring import Scorer, format_id
+from weiseg.selection.items import Waiting
+from weiseg.selection.scoring import Scorer
+from weiseg.selection.shortlist import Shortlist
 from weiseg.selection.strategies import is_weighted
 from weiseg.v1 import selector_pb2 as pb
 from weiseg_selector import leases, limits
@@ -16,7 +17,7 @@ from weiseg_selector.ingest import MEMORY_SHARE, count_as_seen
 from weiseg_selector.picking import as_post, describe
 from weiseg_selector.pools import Pool
 from weiseg_selector.storage.commit import Commit, Locks, locked
-from weiseg_selector.storage.records import pack_picks, pack_sample, unpack_picks
+from weiseg_selector.storage.records import pack_picks, unpack_picks
 
 WINDOW_SAMPLES = 50_000
 
@@ -69,7 +70,11 @@ class Windows:
             shortlist.rescore(shortlist.scorer.segmenter, self._no_counts)
         with locked(store) as locks:
             receipt = store.receipt(self._receipt_name("picks"))
-            samples = self._pick(locks) if receipt is None else self._describe(unpack_picks(receipt))
+            if receipt is None:
+                samples = self._pick(locks)
+            else:
+                scores = unpack_picks(receipt)
+                samples = self._describe(scores, shortlist.take(scores))
         reply = pb.SelectStreamResponse(
             samples=samples, post_count=self._post_count, model_id=shortlist.scorer.segmenter.bundle.id
         )
@@ -77,27 +82,25 @@ class Windows:
         self._start_window()
         return reply
 
-    def _describe(self, picks: list[tuple[int, float]]) -> list[pb.Sample]:
-        shortlist = self._shortlist
-        return describe(self._pool.store, shortlist.scorer, picks, self._lease_id, own=shortlist.waiting)
+    def _describe(self, scores: dict[int, float], own: dict[int, Waiting]) -> list[pb.Sample]:
+        return describe(self._pool.store, self._shortlist.scorer, scores, self._lease_id, own=own)
 
     def _pick(self, locks: Locks) -> list[pb.Sample]:
         store, shortlist = self._pool.store, self._shortlist
         chosen = self._pool.chosen(store.meta())
-        shortlist.remove(shortlist.waiting.keys() & chosen.texts.keys())
+        shortlist.take(chosen.texts)
         choice = choose(shortlist.pages(self._budget, store.counts), shortlist.scorer, self._budget, chosen)
-        picks = [(pick.id, pick.score) for pick in choice.picks]
-        samples, ids = self._describe(picks), [pick.id for pick in choice.picks]
+        ids, taken = list(choice.scores), shortlist.take(choice.scores)
+        samples = self._describe(choice.scores, taken)
 
         commit, stored = Commit(store, locks, self._receipt_name("picks")), store.fields("samples", ids)
         for key, sample in zip(ids, samples, strict=True):
             if key not in stored:
-                body = pack_sample(sample.text, sample.offset, shortlist.waiting[key].seen)
-                commit.step("PUT", "", (format_id(key), sample.post.SerializeToString(), body))
-        leases.take(commit, {pick.id: pick.contexts for pick in choice.picks}, chosen)
+                commit.put(key, sample.text, sample.post, sample.offset, taken[key].seen)
+        leases.take(commit, choice.contexts, chosen)
         leases.lease(commit, ids, self._lease_id, self._lease_seconds)
         shortlist.left_out["near_repeat"] = len(choice.near_repeats)
         left_out = {f"left_out.{reason}": count for reason, count in shortlist.left_out.items()}
         commit.increase("meta", left_out | {"posts": self._post_count})
-        commit.apply(pack_picks(picks))
+        commit.apply(pack_picks(choice.scores))
         return samples

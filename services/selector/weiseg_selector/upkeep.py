@@ -2,7 +2,6 @@
 
 import asyncio
 import logging
-import threading
 import time
 from collections.abc import Awaitable, Callable
 
@@ -27,7 +26,6 @@ class Upkeep:
     def __init__(self, pools: Pools, models: Models, set_ready: Callable[[bool], Awaitable[None]]) -> None:
         self._pools, self._models, self._set_ready = pools, models, set_ready
         self._ready: bool | None = None
-        self._stopping = threading.Event()
         self._known: list[Pool] = []
         self._announced: dict[str, str] = {}
         self._drifting: dict[str, tuple[float, float, int]] = {}
@@ -53,13 +51,10 @@ class Upkeep:
             await self.check_health()
 
     async def tend_pools(self) -> None:
-        try:
-            while True:
-                for pool in self._known if self._ready else ():
-                    await asyncio.to_thread(self._tend_or_log, pool)
-                await asyncio.sleep(TICK_SECONDS)
-        finally:
-            self._stopping.set()
+        while True:
+            for pool in self._known if self._ready else ():
+                await asyncio.to_thread(self._tend_or_log, pool)
+            await asyncio.sleep(TICK_SECONDS)
 
     @redis_failures()
     def _read_pools(self) -> None:
@@ -90,7 +85,7 @@ class Upkeep:
         if self._epoch_is_due(pool) and not store.redis.exists(store.key["rescoring"]):
             with locked(store, "rescoring") as locks:
                 if self._epoch_is_due(pool):
-                    epochs.start_epoch(pool, locks, self._stopping)
+                    epochs.start_epoch(pool, locks)
             self._drifting.pop(store.name, None)
 
     def _announce_model(self, pool: Pool) -> None:

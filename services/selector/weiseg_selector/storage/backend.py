@@ -9,7 +9,7 @@ from typing import Any
 import redis
 from redis.backoff import NoBackoff
 from redis.commands.core import Script
-from redis.exceptions import ClusterError, OutOfMemoryError, RedisClusterException, ResponseError
+from redis.exceptions import OutOfMemoryError, RedisClusterException
 from redis.retry import Retry
 
 from weiseg.errors import InvalidInputError, NotFoundError, OverloadedError, UnavailableError, WeisegError
@@ -59,8 +59,6 @@ def redis_failures() -> Iterator[None]:
     except (redis.RedisError, RedisClusterException) as error:
         if refusal := _REFUSALS.get(str(error).partition(" ")[0]):
             raise refusal[0](refusal[1]) from None
-        if type(error) is ResponseError and not isinstance(error, ClusterError):
-            raise
         raise UnavailableError(f"Redis cannot be used ({type(error).__name__})") from None
 
 
@@ -68,7 +66,7 @@ class Backend:
     """Connects on first use, so that the selector can start while Redis is down."""
 
     def __init__(self, url: str) -> None:
-        self._url = url
+        self._url, self._closed = url, False
         # A write whose reply was lost must not be sent again behind the caller's back.
         self._options: dict[str, Any] = {
             "protocol": 2,
@@ -82,8 +80,18 @@ class Backend:
             raise InvalidInputError("--redis must be a redis://, rediss:// or unix:// URL") from None
         self._scripts = {name: Script(self._single, source) for name, source in _SCRIPTS.items()}
 
-    @cached_property
+    def close(self) -> None:
+        """Makes every later use fail, which ends the work of any thread that still rescores or waits."""
+        self._closed = True
+
+    @property
     def redis(self) -> Any:
+        if self._closed:
+            raise UnavailableError("the selector is stopping")
+        return self._client
+
+    @cached_property
+    def _client(self) -> Any:
         about: Any = self._single.info()
         if tuple(map(int, str(about["redis_version"]).split(".")[:2])) < _OLDEST_REDIS:
             raise UnavailableError(f"Redis 7.0 or later is needed, not {about['redis_version']}")

@@ -10,6 +10,8 @@ from typing import Any
 
 from weiseg.errors import UnavailableError, WeisegError
 from weiseg.selection.scoring import format_id
+from weiseg.v1 import selector_pb2 as pb
+from weiseg_selector.storage.records import new_post_keys, pack_sample
 from weiseg_selector.storage.store import Store
 
 LOCK_SECONDS = 4
@@ -87,6 +89,12 @@ class Commit:
 
     def set_scores(self, part: str, scores: Mapping[int, float], *options: str) -> None:
         self.each("ZADD", part, score_pairs(scores), options)
+
+    def put(self, sample_id: int, text: str, post: pb.Post, offset: int, seen: bytes) -> None:
+        """Stores a sample that does not come through the queues."""
+        (post_key,) = new_post_keys([0])
+        self.step("HSET", "posts", (post_key, post.SerializeToString()))
+        self.set_fields("samples", {sample_id: pack_sample(text, post_key, offset, seen)})
 
     def increase(self, part: str, amounts: Mapping[Any, int]) -> None:
         for field, amount in amounts.items():

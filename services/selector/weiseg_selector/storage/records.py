@@ -1,5 +1,6 @@
 """The formats of what a pool stores. docs/selecting.md describes them."""
 
+import secrets
 import struct
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -11,7 +12,7 @@ from weiseg.selection.contexts import ContextTable
 
 FORMAT_VERSION = 1
 
-_SAMPLE_HEAD = struct.Struct("<II")
+_SAMPLE_HEAD = struct.Struct("<8sII")
 _TOTAL = np.dtype([("context", "<u8"), ("entropy", "<f8")])
 _PICK = np.dtype([("id", "<u8"), ("score", "<f8")])
 
@@ -20,21 +21,25 @@ class Record(NamedTuple):
     """A stored sample. Its gaps are not stored: the epoch's model gives them again in microseconds."""
 
     text: str
-    post_number: int
+    post_key: bytes
     offset: int
     seen: bytes
 
 
-def pack_sample(text: str, offset: int, seen: bytes = b"") -> bytes:
-    """A record's body. Redis puts the number of its post in front."""
-    return _SAMPLE_HEAD.pack(offset, len(seen)) + seen + text.encode()
+def new_post_keys(positions: Iterable[int]) -> list[bytes]:
+    """Eight bytes for each post of a batch: its place there, and random ones that name the batch."""
+    batch = secrets.token_bytes(6)
+    return [position.to_bytes(2, "little") + batch for position in positions]
+
+
+def pack_sample(text: str, post_key: bytes, offset: int, seen: bytes) -> bytes:
+    return _SAMPLE_HEAD.pack(post_key, offset, len(seen)) + seen + text.encode()
 
 
 def unpack_sample(record: bytes) -> Record:
-    number, _, body = record.partition(b":")
-    offset, seen_size = _SAMPLE_HEAD.unpack_from(body)
+    post_key, offset, seen_size = _SAMPLE_HEAD.unpack_from(record)
     end = _SAMPLE_HEAD.size + seen_size
-    return Record(body[end:].decode(), int(number), offset, body[_SAMPLE_HEAD.size : end])
+    return Record(record[end:].decode(), post_key, offset, record[_SAMPLE_HEAD.size : end])
 
 
 def pack_contexts(contexts: Keys) -> bytes:
@@ -55,14 +60,13 @@ def unpack_totals(packed: bytes) -> ContextTable:
     return ContextTable(rows["context"], rows["entropy"])
 
 
-def pack_picks(picks: list[tuple[int, float]]) -> bytes:
+def pack_picks(scores: dict[int, float]) -> bytes:
     """A selection's receipt. It holds no text, so a deleted post does not live on in it."""
-    return np.array(picks, _PICK).tobytes()
+    return np.array(list(scores.items()), _PICK).tobytes()
 
 
-def unpack_picks(packed: bytes) -> list[tuple[int, float]]:
-    picks: list[tuple[int, float]] = np.frombuffer(packed, _PICK).tolist()
-    return picks
+def unpack_picks(packed: bytes) -> dict[int, float]:
+    return dict(np.frombuffer(packed, _PICK).tolist())
 
 
 def draw_of(sample_id: int) -> int:

@@ -1,6 +1,6 @@
 """One pool's keys, and the reads on them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,7 +14,7 @@ from weiseg_selector.storage.records import Record, unpack_sample
 
 PARTS = (
     *("meta", "lock", "rescoring"),
-    *("samples", "posts", "references"),
+    *("samples", "posts", "siblings"),
     *("index", "next", "random"),
     *("counts", "counted", "totals", "history"),
     *("leases", "holders", "tests", "rejected"),
@@ -56,8 +56,11 @@ class Store:
 
     def __init__(self, backend: Backend, name: str, uid: str) -> None:
         self.backend, self.name, self.uid = backend, name, uid
-        self.redis = backend.redis
         self.key = {part: key_of(name, part) for part in PARTS}
+
+    @property
+    def redis(self) -> Any:
+        return self.backend.redis
 
     def run(self, script: str, arguments: Sequence[Any] = (), more_keys: Sequence[str] = ()) -> Any:
         return self.backend.run(script, [*self.key.values(), *more_keys], arguments)
@@ -98,10 +101,10 @@ class Store:
     def records(self, ids: Sequence[int]) -> dict[int, Record]:
         return {key: unpack_sample(record) for key, record in self.fields("samples", ids).items()}
 
-    def posts(self, records: Sequence[Record]) -> dict[int, pb.Post]:
-        numbers = list({record.post_number for record in records})
-        found = self.redis.hmget(self.key["posts"], numbers) if numbers else []
-        return {number: pb.Post.FromString(post) for number, post in zip(numbers, found, strict=True) if post}
+    def posts(self, records: Iterable[Record]) -> dict[bytes, pb.Post]:
+        keys = list({record.post_key for record in records})
+        found = self.redis.hmget(self.key["posts"], keys) if keys else []
+        return {key: pb.Post.FromString(post) for key, post in zip(keys, found, strict=True) if post}
 
     def counts(self, contexts: Keys) -> Doubles:
         """d^t(c), as Redis has it now."""

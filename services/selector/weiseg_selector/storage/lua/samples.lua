@@ -2,39 +2,58 @@
 local call = redis.call
 local operation = {}
 
-local function put_post(post)
-  local number = call('HINCRBY', key.meta, 'last_post', 1)
-  call('HSET', key.posts, number, post)
-  return number
-end
-
-local function put_sample(id, number, body)
-  call('HSET', key.samples, id, number .. ':' .. body)
-  call('HINCRBY', key.references, number, 1)
-end
-
--- Deletes a sample's record, and its post with the last one.
-local function drop(id)
-  local record = call('HGET', key.samples, id)
-  if not record then return end
-  local number = string.match(record, '^%d+')
-  call('HDEL', key.samples, id)
-  if call('HINCRBY', key.references, number, -1) == 0 then
-    call('HDEL', key.references, number)
-    call('HDEL', key.posts, number)
+-- A call costs more than the work it asks for, so lists go in as few calls as Lua can unpack.
+local function bulk(command, target, list)
+  local replies = {}
+  for first = 1, #list, 2000 do
+    local reply = call(command, target, unpack(list, first, math.min(first + 1999, #list)))
+    if type(reply) == 'table' then
+      for at = 1, #reply do replies[first + at - 1] = reply[at] end
+    end
   end
+  return replies
+end
+
+local function arguments(first, last, step)
+  local list = {}
+  for at = first, last, step do list[#list + 1] = ARGV[at] end
+  return list
+end
+
+local function add_pair(list, one, other)
+  local size = #list
+  list[size + 1], list[size + 2] = one, other
+end
+
+-- A record starts with its post's key. `siblings` counts a post's samples beyond the first.
+local function post_key(record) return string.sub(record, 1, 8) end
+
+-- Deletes records, and each post with its last one.
+local function drop(ids)
+  local posts = {}
+  for _, record in ipairs(bulk('HMGET', key.samples, ids)) do
+    if record then posts[#posts + 1] = post_key(record) end
+  end
+  local orphans = {}
+  for at, shared in ipairs(bulk('HMGET', key.siblings, posts)) do
+    local others = shared and call('HINCRBY', key.siblings, posts[at], -1) or -1
+    if shared and others < 1 then call('HDEL', key.siblings, posts[at]) end
+    if others < 0 then orphans[#orphans + 1] = posts[at] end
+  end
+  bulk('HDEL', key.samples, ids)
+  bulk('HDEL', key.posts, orphans)
 end
 
 -- Shortens a queue to its best `size`, and drops what the other queue does not hold either.
 local function trim(queue, size, other)
-  local removed = {}
-  local excess = call('ZCARD', queue) - size
-  if excess <= 0 then return removed end
-  removed = call('ZRANGE', queue, 0, excess - 1)
+  local excess, unheld = call('ZCARD', queue) - size, {}
+  if excess <= 0 then return {} end
+  local removed = call('ZRANGE', queue, 0, excess - 1)
   call('ZREMRANGEBYRANK', queue, 0, excess - 1)
-  for _, id in ipairs(removed) do
-    if not call('ZSCORE', other, id) then drop(id) end
+  for at, held in ipairs(bulk('ZMSCORE', other, removed)) do
+    if not held then unheld[#unheld + 1] = removed[at] end
   end
+  drop(unheld)
   return removed
 end
 
@@ -45,73 +64,78 @@ local function floor(queue, size)
   return tonumber(call('ZRANGE', queue, 0, 0, 'WITHSCORES')[2])
 end
 
--- Arguments: id, post, body.
-function operation.PUT(first, last)
-  for at = first, last, 3 do
-    put_sample(ARGV[at], put_post(ARGV[at + 1]), ARGV[at + 2])
-  end
-end
-
 function operation.DROP(first, last)
-  for at = first, last do drop(ARGV[at]) end
+  drop(arguments(first, last, 1))
 end
 
 -- Arguments: score, id. Samples that have left the pool meanwhile stay out of the next index.
 function operation.RESCORE(first, last)
-  for at = first, last, 2 do
-    if call('ZSCORE', key.index, ARGV[at + 1]) then call('ZADD', key.next, ARGV[at], ARGV[at + 1]) end
+  local ids, scores = arguments(first + 1, last, 2), {}
+  for at, waits in ipairs(bulk('ZMSCORE', key.index, ids)) do
+    if waits then add_pair(scores, ARGV[first + 2 * at - 2], ids[at]) end
   end
+  bulk('ZADD', key.next, scores)
 end
 
--- Makes the next index the current one.
+-- Makes the next index the current one, and ends the rescoring.
 function operation.SWAP()
-  call('UNLINK', key.index)
+  call('UNLINK', key.index, key.rescoring)
   if call('EXISTS', key.next) == 1 then call('RENAME', key.next, key.index) end
 end
 
-local STORED, OUTRANKED, REPEATED = 1, 2, 3
+local STORED, OUTRANKED = '\1', '\2'
 
--- Arguments: the sizes of the two queues; a byte for each post with its outcome so far; then for each
--- sample its post's position, the post (for the first of its samples), id, score and body.
+-- Arguments: the sizes of the two queues; a byte for each post, its outcome if it brings nothing new;
+-- then for each sample its id, score, record and post. The post is empty if it is the previous sample's.
 -- Returns the outcomes, followed by the ids that were evicted.
 function operation.INGEST(first, last)
-  local capacity, test_places, known = tonumber(ARGV[first]), tonumber(ARGV[first + 1]), ARGV[first + 2]
+  local capacity, test_places = tonumber(ARGV[first]), tonumber(ARGV[first + 1])
   local lowest, lowest_draw = floor(key.index, capacity), floor(key.random, test_places)
   local rescoring = call('EXISTS', key.rescoring) == 1
-  local outcomes, arrivals, post, number = {}, {}, nil, nil
-  local repeats, outranked, stored = 0, 0, 0
-  for position = 1, #known do outcomes[position] = string.byte(known, position) end
+  local outcomes, arrivals, repeats, outranked, stored = {}, {}, 0, 0, 0
+  local records, posts, scores, draws, unscored, post = {}, {}, {}, {}, {}, nil
+  for outcome in string.gmatch(ARGV[first + 2], '.') do outcomes[#outcomes + 1] = outcome end
 
-  for at = first + 3, last, 5 do
-    local position, id, score = tonumber(ARGV[at]) + 1, ARGV[at + 2], ARGV[at + 3]
-    if ARGV[at + 1] ~= '' then post, number = ARGV[at + 1], nil end
-    local draw = tonumber(string.sub(id, 9), 16)
-    local ranks, drawn = tonumber(score) >= lowest, draw > lowest_draw
-    local outcome = OUTRANKED
-    if call('HEXISTS', key.samples, id) == 1 then
-      outcome, repeats = REPEATED, repeats + 1
+  for row, known in ipairs(bulk('HMGET', key.samples, arguments(first + 3, last, 4))) do
+    local id, score, record, own_post = unpack(ARGV, first + 4 * row - 1, first + 4 * row + 2)
+    if own_post ~= '' then post = own_post end
+    if known then
+      repeats = repeats + 1
     else
+      local position = struct.unpack('<H', record) + 1 -- a post's key starts with its place in the batch
+      local draw = tonumber(string.sub(id, 9), 16)
+      local ranks, drawn = tonumber(score) >= lowest, draw > lowest_draw
+      outcomes[position] = OUTRANKED
       if ranks or drawn then
-        number = number or put_post(post)
-        put_sample(id, number, ARGV[at + 4])
+        add_pair(records, id, record)
+        if post then
+          add_pair(posts, post_key(record), post)
+        else
+          call('HINCRBY', key.siblings, post_key(record), '1')
+        end
+        post = nil
       end
-      if drawn then call('ZADD', key.random, draw, id) end
+      if drawn then add_pair(draws, draw, id) end
       if ranks then
-        call('ZADD', key.index, score, id)
+        add_pair(scores, score, id)
         -- Infinity bounds any score, so the next index is sound before this sample is scored for it.
-        if rescoring then call('ZADD', key.next, '+inf', id) end
+        if rescoring then add_pair(unscored, '+inf', id) end
         arrivals[id] = position
       else
         outranked = outranked + 1
       end
     end
-    outcomes[position] = math.min(outcomes[position], outcome)
   end
+  bulk('HSET', key.samples, records)
+  bulk('HSET', key.posts, posts)
+  bulk('ZADD', key.index, scores)
+  bulk('ZADD', key.next, unscored)
+  bulk('ZADD', key.random, draws)
 
-  local evicted = {}
   trim(key.random, test_places, key.index)
-  for _, id in ipairs(trim(key.index, capacity, key.random)) do
-    if rescoring then call('ZREM', key.next, id) end
+  local removed, evicted = trim(key.index, capacity, key.random), {}
+  if rescoring then bulk('ZREM', key.next, removed) end
+  for _, id in ipairs(removed) do
     if arrivals[id] then
       arrivals[id], outranked = nil, outranked + 1
     else
@@ -119,7 +143,6 @@ function operation.INGEST(first, last)
     end
   end
   for _, position in pairs(arrivals) do outcomes[position], stored = STORED, stored + 1 end
-  for position = 1, #outcomes do outcomes[position] = string.char(outcomes[position]) end
 
   call('HINCRBY', key.meta, 'posts', #outcomes)
   call('HINCRBY', key.meta, 'stored', stored)
