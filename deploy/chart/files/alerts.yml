@@ -79,7 +79,12 @@ groups:
           summary: "The pool {{ $labels.pool }} has lost over a tenth of its labels"
 
       - alert: WeisegTrainingFailed
-        expr: sum by (namespace) (increase(weiseg_trainer_jobs_total{state="failed"}[1h])) > 0
+        # A trainer that was killed in a job comes back as a new series that starts above zero.
+        expr: |
+          group by (namespace) (
+            increase(weiseg_trainer_jobs_total{state="failed"}[1h]) > 0
+            or (weiseg_trainer_jobs_total{state="failed"} > 0 unless weiseg_trainer_jobs_total offset 1h)
+          )
         labels: {severity: warning}
         annotations:
           summary: "A training job failed in the last hour"
