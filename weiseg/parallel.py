@@ -1,5 +1,6 @@
 """Maps a function over a stream on every core, in order and in flat memory."""
 
+import gc
 import multiprocessing
 import os
 import signal
@@ -46,6 +47,7 @@ def map_in_processes(
 def _start_worker(work: Callable[[Any], Any]) -> None:
     global _work
     _work = work
+    gc.freeze()  # or each collection would walk, and so copy, all that the parent had loaded
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to answer
     threading.Thread(target=_end_with_parent, daemon=True).start()
 

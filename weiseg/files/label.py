@@ -28,7 +28,7 @@ def align(text: str, words: Iterable[str], unknown: Iterable[int] = ()) -> Sente
     """Finds `words`, in order, in `text`. Raises ValueError unless they spell it."""
     flat, spans, end = on_one_line(text), [], 0
     for word in words:
-        start = flat.find(on_one_line(word), end)
+        start = end if text.startswith(word, end) else flat.find(on_one_line(word), end)
         end = start + len(word)
         spans.append((start, end))
     return checked(Sentence(text, tuple(spans), frozenset(unknown)))
@@ -38,7 +38,9 @@ def checked(sentence: Sentence) -> Sentence:
     """Raises ValueError unless the words cover all that is visible in the text, each part once."""
     text, previous_end = sentence.text, 0
     for start, end in sentence.spans:
-        if not previous_end <= start < end <= len(text) or _is_visible(text[previous_end:start]):
+        if not previous_end <= start < end <= len(text):
+            break
+        if start > previous_end and _is_visible(text[previous_end:start]):
             break
         previous_end = end
     else:

@@ -8,6 +8,8 @@ from dataclasses import dataclass, field
 from io import StringIO
 from typing import TYPE_CHECKING, Any
 
+import orjson
+
 from weiseg.files.conllu import format_conllu
 from weiseg.files.label import Label, align
 from weiseg.files.records import Batch, Table
@@ -17,7 +19,6 @@ if TYPE_CHECKING:
     from weiseg.segmenter import Segmenter
 
 _FORMULA = re.compile(r"(?![+-][\d.,]+%?\Z)(?:\s*[=+\-@＝＋－＠]|[\t\r])")
-_to_json = json.JSONEncoder(ensure_ascii=False, check_circular=False).encode
 
 
 @dataclass(frozen=True)
@@ -40,8 +41,8 @@ class Renderer:
         elif self.file_format == "text" or (self.file_format is None and batch.rows is None):
             text = "\n".join([*self.segmenter.join_batch(batch.texts, **self.options), ""])
         else:
-            text = "\n".join([*map(_to_json, self._objects(batch)), ""])
-        return text.encode(errors="backslashreplace")  # a JSON string can hold half a surrogate pair
+            return b"".join(map(_json_line, self._objects(batch)))
+        return text.encode(errors="backslashreplace")  # a post from JSON can hold half a surrogate pair
 
     def header(self, table: Table) -> bytes:
         return self._rows([[*table.columns, _unused("words", table.columns)]], table).encode()
@@ -73,7 +74,7 @@ class Renderer:
             words, starts, ends, kinds, confidences = zip(*tokens, strict=True) if tokens else [()] * 5
             columns = {"words": words, "starts": starts, "ends": ends, "kinds": kinds}
             if self.options["confidence"]:
-                columns["confidences"] = tuple(round(confidence, 4) for confidence in confidences)
+                columns["confidences"] = tuple([round(confidence * 1e4) / 1e4 for confidence in confidences])
             yield columns
 
     def _conllu(self, batch: Batch, before: int) -> Iterator[str]:
@@ -84,6 +85,13 @@ class Renderer:
                 yield format_conllu(
                     Label(sentence, str(before + index + 1), batch.rows[index] if batch.rows else {})
                 )
+
+
+def _json_line(row: dict[str, Any]) -> bytes:
+    try:
+        return orjson.dumps(row, option=orjson.OPT_APPEND_NEWLINE)
+    except TypeError:  # orjson is several times faster, but takes no huge integer or half surrogate pair
+        return json.dumps(row).encode() + b"\n"
 
 
 def _unused(name: str, taken: Collection[str]) -> str:
