@@ -15,13 +15,14 @@ CLEAN = "今天天气真好\n\n出去走走\n"
         ("a.txt", CLEAN.encode(), "utf-8"),
         ("a.txt", CLEAN.encode("utf-8-sig"), "utf-8"),
         ("a.txt", CLEAN.replace("\n", "\r\n").encode(), "utf-8"),
+        ("a.txt", CLEAN.replace("\n", "\r").encode(), "utf-8"),
         ("a.txt", CLEAN.rstrip().encode(), "utf-8"),
         ("a.txt.gz", gzip.compress(CLEAN.encode()), "utf-8"),
         ("a.txt", CLEAN.encode("gbk"), "gbk"),
         ("a.txt", CLEAN.encode("utf-16"), "utf-16"),
         ("a.txt", ("\ufeff" + CLEAN).encode("utf-16-le"), "utf-16-le"),
     ],
-    ids=["clean", "bom", "crlf", "no-last-newline", "gzip", "gbk", "utf-16", "utf-16-le"],
+    ids=["clean", "bom", "crlf", "cr", "no-last-newline", "gzip", "gbk", "utf-16", "utf-16-le"],
 )
 def test_a_file_reads_the_same_however_it_was_saved(tmp_path, name, content, encoding):
     (tmp_path / name).write_bytes(content)

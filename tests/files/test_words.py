@@ -24,6 +24,8 @@ from weiseg.files.words import read_words
         ("A|B", Entry("A|B")),
         ("Yahoo!", Entry("Yahoo!")),
         ("985", Entry("985")),
+        ("1,000", Entry("1,000")),
+        ("云顶雾芽,5,nz", Entry("云顶雾芽", 5, "nz")),
         ("Moss Quest 2", Entry("Moss Quest 2")),
         ("Nimbus 13 mini", Entry("Nimbus 13 mini")),
         ("machine learning", Entry("machine learning")),

@@ -2,11 +2,13 @@
 
 import codecs
 import gzip
+import re
 import sys
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import nullcontext
 from io import BufferedIOBase
+from itertools import islice
 from pathlib import Path
 from typing import cast
 
@@ -34,6 +36,12 @@ def bad_line(path: Source, number: int, cause: str) -> InvalidInputError:
     return InvalidInputError(f"{name_of(path)}, line {number}: {cause}")
 
 
+def mostly(shape: re.Pattern[str], item: str, text: str) -> bool:
+    """Whether four in five of the text's first items have this shape."""
+    fits = [bool(shape.fullmatch(found[0])) for found in islice(re.finditer(item, text), 100)]
+    return bool(fits) and sum(fits) >= 0.8 * len(fits)
+
+
 def read_lines(path: Source, encoding: str = "utf-8") -> Iterator[str]:
     """Streams a file's lines, without their ends."""
     for block in read_blocks(path, encoding):
@@ -58,12 +66,13 @@ def read_blocks(path: Source, encoding: str = "utf-8", on_read: OnRead | None = 
     except LookupError:
         raise InvalidInputError(f"--encoding {encoding} is unknown; try gb18030, big5 or utf-16") from None
     unfinished: list[str] = []
+    has_line_feeds = False
     try:
         for index, piece in enumerate(codecs.iterdecode(_read_bytes(path, on_read), encoding)):
             lines, line_end, rest = (piece if index else piece.removeprefix("\ufeff")).rpartition("\n")
             if line_end:
                 yield "".join((*unfinished, lines, line_end))
-                unfinished.clear()
+                unfinished, has_line_feeds = [], True
             unfinished.append(rest)
     except UnicodeError:
         raise InvalidInputError(
@@ -71,7 +80,7 @@ def read_blocks(path: Source, encoding: str = "utf-8", on_read: OnRead | None = 
             "such as gb18030 (GBK), big5 or utf-16"
         ) from None
     if last_line := "".join(unfinished):
-        yield last_line
+        yield last_line if has_line_feeds else last_line.replace("\r", "\n")  # as Excel for Mac ends lines
 
 
 def _read_bytes(path: Source, on_read: OnRead | None) -> Iterator[bytes]:

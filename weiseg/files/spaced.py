@@ -2,11 +2,10 @@
 
 import re
 from collections.abc import Iterator
-from itertools import islice
 
 from weiseg.errors import InvalidInputError
 from weiseg.files.label import Label, on_one_line
-from weiseg.files.lines import Source, bad_line, name_of
+from weiseg.files.lines import Source, bad_line, mostly, name_of
 from weiseg.sentence import Sentence
 
 _INNER_UNDERSCORE = re.compile(r"(?<=[^_])_(?=[^_])")
@@ -19,7 +18,7 @@ def format_spaced(label: Label) -> str:
 
 
 def parse_spaced(text: str, path: Source, language: str) -> Iterator[Label]:
-    if _mostly(_WORD_WITH_PART_OF_SPEECH, r"\S+", text):
+    if mostly(_WORD_WITH_PART_OF_SPEECH, r"\S+", text):
         raise InvalidInputError(
             f"{name_of(path)} has a part of speech after each word, as in 好/a or 好_VA; remove those"
         )
@@ -32,7 +31,7 @@ def parse_spaced(text: str, path: Source, language: str) -> Iterator[Label]:
 
 
 def is_tagged(text: str) -> bool:
-    return _mostly(_TAGGED_CHARACTER, r"\S.*", text)
+    return mostly(_TAGGED_CHARACTER, r"\S.*", text)
 
 
 def parse_tagged(text: str, path: Source, language: str) -> Iterator[Label]:
@@ -56,9 +55,3 @@ def parse_tagged(text: str, path: Source, language: str) -> Iterator[Label]:
         else:
             raise bad_line(path, number, f"the tag {tag} continues a word, but no B has begun one")
         inside_word = tag not in "ES"
-
-
-def _mostly(shape: re.Pattern[str], item: str, text: str) -> bool:
-    """Whether four in five of the text's first items have this shape."""
-    fits = [bool(shape.fullmatch(found[0])) for found in islice(re.finditer(item, text), 100)]
-    return bool(fits) and sum(fits) >= 0.8 * len(fits)

@@ -5,9 +5,10 @@ import re
 from itertools import accumulate
 
 from weiseg.entry import Entry
-from weiseg.files.lines import Source, bad_line, read_text, suffix_of
+from weiseg.files.lines import Source, bad_line, mostly, read_text, suffix_of
 
 _JIEBA_LINE = re.compile(r"(.+?)(?:\s+([0-9]+))?(?:\s+([a-z]+))?")
+_CSV_LINE = re.compile(r"(?!\d+[,;])[^\t]+[,;] ?\d+(?:[,;][^\t]*)?")
 _QUOTED_LINE = re.compile(r'"((?:[^"]|"")+)"(?:\s+(.*))?')
 # The tags that jieba's users give to Latin terms. No phrase ends in one of these.
 _LATIN_TAGS = frozenset({"n", "nr", "ns", "nt", "nw", "nx", "nz", "v", "vn", "eng"})
@@ -28,7 +29,7 @@ def parse_words(text: str, path: Source) -> list[Entry]:
     elsewhere gets jieba's reading as well.
     """
     lines = text.split("\n")
-    if suffix_of(path) == "csv":
+    if suffix_of(path) == "csv" or mostly(_CSV_LINE, r"\S.*", text):
         lines = _commas_to_tabs(lines)
     entries: list[Entry] = []
     jieba_readings: list[Entry] = []
