@@ -149,8 +149,8 @@ byId("work").addEventListener("click", ({ target }) => {
 });
 
 addEventListener("keydown", (event) => {
-  const inControl = event.target.matches("input, select") || (event.target.matches("button") && /Space|Enter/.test(event.code));
-  if (inControl || event.ctrlKey || event.metaKey || event.altKey) return;
+  const controls = /Space|Enter/.test(event.code) ? "input, select, button" : "input, select";
+  if (event.target.matches(controls) || event.ctrlKey || event.metaKey || event.altKey) return;
   if (event.code === "KeyQ") byId("quick").click();
   if (!KEYS[event.code]) return;
   event.preventDefault();

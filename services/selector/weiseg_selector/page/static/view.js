@@ -15,7 +15,6 @@ function element(tag, className, ...children) {
 
 export function showDesk(desk, quick) {
   const { draft, status } = desk;
-  byId("work").classList.toggle("quick", quick);
   byId("prompt").textContent = draft || status ? prompt(draft, quick) : "";
   byId("sample").replaceChildren(...(draft ? words(draft) : []));
   byId("context").replaceChildren(...(draft ? context(draft) : []));
@@ -45,7 +44,7 @@ function prompt(draft, quick) {
   return say("question", Math.min(total - draft.unanswered.length + 1, total), total);
 }
 
-/** Every piece is followed by its gap, which has one width cut or joined, so a click moves nothing. */
+/** Each piece, and after it the button of its gap. */
 function words(draft) {
   return draft.pieces.flatMap(([start, end], index) => {
     const piece = element("span", "piece", draft.slice(start, end));
@@ -56,7 +55,9 @@ function words(draft) {
     const node = Object.assign(element("button", "gap"), { tabIndex: -1 });
     Object.assign(node, { ariaLabel: say("cut"), ariaPressed: String(gap.cut) });
     node.dataset.gap = index;
-    node.classList.toggle("tight", !gap.free && !gap.cut && draft.pieces[index + 1][0] === end);
+    const holdsSpace = draft.pieces[index + 1][0] > end;
+    node.classList.toggle("spaced", holdsSpace);
+    node.classList.toggle("tight", !gap.free && !gap.cut && !holdsSpace);
     node.classList.toggle("uncertain", gap.uncertain && !gap.judged);
     node.classList.toggle("judged", gap.judged && !draft.isEarlier);
     node.classList.toggle("cursor", index === draft.cursor);

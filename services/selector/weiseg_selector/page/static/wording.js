@@ -48,7 +48,7 @@ const WORDING = {
   STATE_FAILED: ["Training failed: {0}", "训练失败：{0}"],
   STATE_CANCELLED: ["Training was cancelled.", "训练已取消。"],
   promoted: ["The new model is being served.", "新模型已上线。"],
-  notPromoted: ["The new model was worse, so the old one stays.", "新模型不如现有模型，未上线。"],
+  notPromoted: ["The new model was not promoted; the old one stays.", "新模型未上线，继续使用现有模型。"],
   unreachable: ["The server cannot be reached. Your edits are kept: try again.", "无法连接服务器。改动仍在，请重试。"],
   failed: ["That did not work: {0}", "操作失败：{0}"],
 };
