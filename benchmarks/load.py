@@ -21,7 +21,7 @@ from weiseg.v1.segmenter_pb2 import SegmentRequest
 SECONDS = 5
 DEADLINE_SECONDS = 2
 LOADS = (0.25, 0.5, 0.75, 0.9, 1.0, 1.25, 1.5, 2.0)
-POSTS_PER_CALL = 200
+POSTS_PER_CALL = 500
 POSTS_PER_DAY = 100_000_000
 PEAK_FACTOR, HEADROOM = 5, 0.6
 
@@ -71,7 +71,7 @@ async def open_loop(send, requests, rate):
 
 async def report_load(send, posts):
     requests = serialised(posts, POSTS_PER_CALL)
-    capacity = await closed_loop(send, requests, 1000)
+    capacity = await closed_loop(send, requests, 500)
     rows = [await open_loop(send, requests, load * capacity) for load in LOADS]
     peak = max(useful for useful, *_ in rows)
     print(
@@ -91,7 +91,7 @@ async def report_load(send, posts):
         f"Replicas are for a peak of {PEAK_FACTOR} times that, at {HEADROOM:.0%} load, plus one spare.\n"
     )
     print("| Posts a call | Posts/s of one replica, measured | Replicas |\n|---|---|---|")
-    rates = {size: await closed_loop(send, serialised(posts, size), 5000) for size in (1, 20)}
+    rates = {size: await closed_loop(send, serialised(posts, size), 3000) for size in (1, 20)}
     for size, rate in (rates | {POSTS_PER_CALL: capacity}).items():
         replicas = math.ceil(PEAK_FACTOR * average / (HEADROOM * size * rate)) + 1
         print(f"| {size} | {size * rate:,.0f} | {replicas} |")

@@ -23,6 +23,7 @@ def submit(library, calls, max_waiting=100):
     segmenter = Recording(library)
 
     async def one(batcher, text, search, seconds):
+        batcher.check_room(seconds)
         way = Way(segmenter, (), (), search, False, "codepoint", True)
         return "".join((await batcher.segment(way, [text], len(text), seconds)).words)
 
@@ -55,8 +56,9 @@ def test_a_call_that_would_expire_in_the_queue_is_refused_at_once(library):
         await batcher.segment(way, [text], len(text), None)
         waiting = batcher.segment(way, [text], len(text), None)
         with pytest.raises(OverloadedError, match="deadline"):
-            batcher.segment(way, ["好"], 1, 0.0001)
-        await asyncio.gather(waiting, batcher.segment(way, ["好"], 1, 60))
+            batcher.check_room(0.0001)
+        batcher.check_room(60)
+        await waiting
 
     asyncio.run(run())
 

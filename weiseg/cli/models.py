@@ -1,35 +1,21 @@
 """`weiseg models`: a trainer's models, jobs and dictionaries."""
 
-from collections.abc import Callable
-from functools import wraps
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
 
 from weiseg.cli import options
 from weiseg.cli.tables import as_json_option, show
-from weiseg.client.options import server_options
+from weiseg.client.options import with_client
 
 if TYPE_CHECKING:
-    from weiseg.client.connection import Connection
     from weiseg.client.trainer import TrainerClient
     from weiseg.v1.trainer_pb2 import Channel
 
 _channel = click.option("--channel", default="default", help="The name that replicas follow.")
 _pool = click.option("--pool", default="default", help="The pool whose labels are used.")
-
-
-def _with_trainer(command: Callable[..., None]) -> Callable[..., None]:
-    @server_options(required=True)
-    @wraps(command)
-    def run(server: "Connection", **arguments: Any) -> None:
-        from weiseg.client.trainer import TrainerClient
-
-        with TrainerClient(server) as trainer:
-            command(trainer, **arguments)
-
-    return run
+_with_trainer = with_client("weiseg.client.trainer:TrainerClient")
 
 
 def _show_channel(channel: "Channel") -> None:

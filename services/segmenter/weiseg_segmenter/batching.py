@@ -63,10 +63,9 @@ class Batcher:
         self._worker = ThreadPoolExecutor(1, "network")
         _WAITING.set_function(lambda: self._waiting_size)
 
-    def segment(
-        self, way: Way, texts: list[str], size: int, seconds_left: float | None
-    ) -> asyncio.Future[SegmentResponse]:
-        if self._waiting and self._waiting_size + size > self._max_waiting:
+    def check_room(self, seconds_left: float | None) -> None:
+        """Comes before a call's texts are even decoded, so that refusing takes little from serving."""
+        if self._waiting_size >= self._max_waiting:
             raise OverloadedError(
                 f"too many characters wait: the limit (--max-waiting-characters) is {self._max_waiting:,}"
             )
@@ -76,6 +75,10 @@ class Batcher:
             and 0 < seconds_left < 2 * self._waiting_size * self._seconds_per_character
         ):
             raise OverloadedError("the calls that wait would take over half of this call's deadline")
+
+    def segment(
+        self, way: Way, texts: list[str], size: int, seconds_left: float | None
+    ) -> asyncio.Future[SegmentResponse]:
         now = monotonic()
         deadline = float("inf") if seconds_left is None else now + seconds_left
         call = _Call(way, texts, size, now, deadline, self._loop.create_future())

@@ -32,6 +32,8 @@ class SegmenterServicer:
         }
 
     async def Segment(self, request: pb.SegmentRequest, context: Context) -> pb.SegmentResponse:
+        seconds_left = context.time_remaining()
+        self._batcher.check_room(seconds_left)
         check_limit("texts in one call", len(request.texts), MAX_TEXTS)
         texts = request.texts[:]
         size = sum(map(len, texts))
@@ -53,7 +55,7 @@ class SegmenterServicer:
             offsets,
             request.include_words,
         )
-        reply = await self._batcher.segment(way, texts, size + len(texts), context.time_remaining())
+        reply = await self._batcher.segment(way, texts, size + len(texts), seconds_left)
         for name, (version, _) in named.items():
             reply.dictionary_versions[name] = version
         return reply

@@ -1,12 +1,16 @@
 """Look-ups in a `Catalog`, and the changes that keep it consistent."""
 
+from collections.abc import Iterable
 from datetime import UTC, datetime
+from typing import TypeVar
 
 from weiseg.bundle import Bundle
 from weiseg.errors import NotFoundError, PreconditionError
 from weiseg.serving.checks import check_limit, check_name
 from weiseg.v1.catalog_pb2 import Catalog
 from weiseg.v1.trainer_pb2 import Channel, Job, Model
+
+Item = TypeVar("Item", Model, Job)
 
 MAX_CHANNELS = 100
 
@@ -22,19 +26,19 @@ def listed_paths(catalog: Catalog) -> set[str]:
 
 
 def find_model(catalog: Catalog, model_id: str) -> Model:
-    check_name("model id", model_id)
-    for model in catalog.models:
-        if model.id == model_id:
-            return model
-    raise NotFoundError(f"the trainer has no model {model_id}")
+    return _find("model", catalog.models, model_id)
 
 
 def find_job(catalog: Catalog, job_id: str) -> Job:
-    check_name("job id", job_id)
-    for job in catalog.jobs:
-        if job.id == job_id:
-            return job
-    raise NotFoundError(f"the trainer has no job {job_id}")
+    return _find("job", catalog.jobs, job_id)
+
+
+def _find(what: str, items: Iterable[Item], wanted: str) -> Item:
+    check_name(f"{what} id", wanted)
+    for item in items:
+        if item.id == wanted:
+            return item
+    raise NotFoundError(f"the trainer has no {what} {wanted}")
 
 
 def has_ended(job: Job) -> bool:
