@@ -135,7 +135,7 @@ def test_a_damaged_download_is_refused_and_the_old_model_serves_on(fleet, small_
         store.rollback()
 
 
-def test_the_trainer_is_killed_in_a_job_and_segmenting_goes_on(fleet, gold, small_bundle):
+def test_the_trainer_is_killed_in_a_job_and_segmenting_goes_on(fleet, start, gold, small_bundle):
     trainer, replica, _ = fleet
     with TrainerClient(trainer.address) as store, SegmenterClient(replica.address) as client:
         promoted = store.promote(store.upload_model(small_bundle).model.id).channel.model_ids[-1]
@@ -151,14 +151,17 @@ def test_the_trainer_is_killed_in_a_job_and_segmenting_goes_on(fleet, gold, smal
         trainer.kill()
         eventually(lambda: not is_running(child))
 
+        newcomer = start(Server, "segmenter", "--trainer", trainer.address, "--trainer-wait", 120, wait=False)
         replica.kill()
         replica.start()
-        eventually(lambda: replica.is_ready("segmenter"))
         with SegmenterClient(replica.address) as again:
             reply = again.segment([TEXT], dictionaries=["odd"])
         assert reply.model_id == promoted and "末的地" in reply.words
 
+    assert not newcomer.wait(ready=False).is_ready("segmenter")
     trainer.start()
+    assert serves(newcomer.wait(), promoted)
+    assert trainer.metric("weiseg_trainer_jobs_total", state="failed") == 1
     with TrainerClient(trainer.address) as store:
         with pytest.raises(UnavailableError, match="the trainer stopped"):
             check_succeeded(next(store.watch_job(job.id)).job)

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 import click
 
 from weiseg.cli import options
+from weiseg.cli.clients import with_client
 from weiseg.cli.tables import as_json_option, show
-from weiseg.client.options import with_client
 
 if TYPE_CHECKING:
     from weiseg.client.trainer import TrainerClient

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from functools import wraps
 from pathlib import Path
-from pkgutil import resolve_name
 from typing import Any
 
 import click
@@ -46,20 +45,5 @@ def server_options(*, required: bool = False) -> Callable[[Callable[..., Any]], 
             default=DEFAULT_SERVER if required else None,
             help="The server to call." if required else "Call this server instead of working in-process.",
         )(run)
-
-    return decorate
-
-
-def with_client(client_class: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
-    """Adds the server's options, and passes an open client first. The class, MODULE:NAME, loads late."""
-
-    def decorate(command: Callable[..., None]) -> Callable[..., None]:
-        @server_options(required=True)
-        @wraps(command)
-        def run(server: Any, **arguments: Any) -> None:
-            with resolve_name(client_class)(server) as client:
-                command(client, **arguments)
-
-        return run
 
     return decorate

@@ -67,11 +67,16 @@ class Replica:
             keep_watching(trainer.watch_dictionaries, adopt_dictionaries),
         )
 
-    async def caught_up(self, trainer: AsyncTrainerClient) -> None:
-        """Waits until this replica answers as the others do, unless the trainer is out of reach."""
-        with suppress(TimeoutError, WeisegError):
-            async with asyncio.timeout(_PATIENCE_SECONDS):
-                await trainer.list_models()
+    async def caught_up(self, trainer: AsyncTrainerClient, trainer_wait: float) -> None:
+        """Waits until this replica answers as the others do. A trainer out of reach gets `trainer_wait`."""
+        await self._wait_for_both(trainer_wait)
+        with suppress(WeisegError):
+            await trainer.list_models()
+            await self._wait_for_both(_PATIENCE_SECONDS)
+
+    async def _wait_for_both(self, seconds: float) -> None:
+        with suppress(TimeoutError):
+            async with asyncio.timeout(seconds):
                 await self._has_model.wait()
                 await self._has_dictionaries.wait()
 

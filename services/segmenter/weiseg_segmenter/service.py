@@ -14,7 +14,9 @@ if TYPE_CHECKING:
 
 
 @asynccontextmanager
-async def run(host: "Host", channel: str, max_waiting_characters: int) -> AsyncIterator[None]:
+async def run(
+    host: "Host", channel: str, trainer_wait: float, max_waiting_characters: int
+) -> AsyncIterator[None]:
     from weiseg.client.segmenter import SegmenterClient
     from weiseg.serving.access import Right
     from weiseg_segmenter.batching import Batcher
@@ -30,7 +32,7 @@ async def run(host: "Host", channel: str, max_waiting_characters: int) -> AsyncI
     async def catch_up(trainer: "AsyncTrainerClient") -> None:
         await host.listening.wait()
         host.spawn(replica.follow(trainer))
-        await replica.caught_up(trainer)
+        await replica.caught_up(trainer, trainer_wait)
         await host.set_ready(SegmenterClient.service, True)
 
     await host.set_ready(SegmenterClient.service, not host.follower.trainer)
@@ -43,6 +45,12 @@ service = Service(
     run,
     [
         click.Option(["--channel"], default="default", help="Segmenter: the trainer's channel to serve."),
+        click.Option(
+            ["--trainer-wait"],
+            type=click.FloatRange(min=0),
+            default=0,
+            help="Segmenter: seconds to stay not ready at start while the trainer is out of reach.",
+        ),
         click.Option(
             ["--max-waiting-characters"],
             type=click.IntRange(min=1),

@@ -50,6 +50,7 @@ class Jobs:
         for job in store.catalog.jobs:
             if not has_ended(job):
                 self._fail(job.id, _STOPPED)
+                _ENDED.labels("failed").inc()
 
     def check_room(self) -> None:
         if len(self._tasks) > self._max_queued:
