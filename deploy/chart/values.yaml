@@ -20,7 +20,9 @@ tls:
 
 segmenter:
   # Options of `weiseg serve`, such as `max-calls: 512`. values.schema.json lists those that may be set.
-  options: {}
+  options:
+    # An upgrade restarts the trainer too, and a new pod has no copy of the promoted model until it is back.
+    trainer-wait: 180
   # Threads follow the CPU limit, rounded up.
   resources:
     requests: {cpu: 500m, memory: 512Mi}

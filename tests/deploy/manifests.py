@@ -21,7 +21,12 @@ CUSTOM = {
         "autoscaling": {"enabled": False},
         "maxUnavailable": "25%",
         "resources": {"limits": {"cpu": "1500m"}},
-        "options": {"channel": "canary", "model": "zh", "max-waiting-characters": 2_000_000},
+        "options": {
+            "channel": "canary",
+            "model": "zh",
+            "max-waiting-characters": 2_000_000,
+            "trainer-wait": 0,
+        },
     },
     "selector": {"options": {"log-level": "debug", "max-calls": 64, "max-connection-age": 60}},
     "trainer": {

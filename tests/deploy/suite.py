@@ -20,6 +20,7 @@ from weiseg.client.selector import SelectorClient
 from weiseg.client.trainer import TrainerClient
 
 CLIENTS = {"segmenter": SegmenterClient, "selector": SelectorClient, "trainer": TrainerClient}
+IMPATIENT = {"segmenter": {"options": {"trainer-wait": 1}}}
 
 
 @dataclass
@@ -71,7 +72,7 @@ def issue_certificate(certificates, addresses, folder):
 
 @contextmanager
 def running_suite(source, folder, tools, images, kernels, certificates):
-    """`source` is "compose", or the chart with "default" or "custom" values."""
+    """`source` is "compose", or the chart with "custom" values or "default" ones but for `IMPATIENT`."""
     tls, own_secrets = {}, {}
     with ExitStack() as stack:
         if source == "compose":
@@ -79,7 +80,7 @@ def running_suite(source, folder, tools, images, kernels, certificates):
             containers = from_compose(config, images)
             addresses = loopback_addresses(containers)
         else:
-            objects = tools.render((CUSTOM if source == "custom" else {}) | MONITORED)
+            objects = tools.render((CUSTOM if source == "custom" else IMPATIENT) | MONITORED)
             addresses = loopback_addresses([*chart_hosts(objects).values(), "prometheus"])
             if source == "custom":
                 tls = issue_certificate(certificates, addresses.values(), folder)
