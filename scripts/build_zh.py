@@ -20,6 +20,7 @@ from weiseg_trainer.learning.train import train
 TREEBANKS = ("gsd-simp/train.txt", "hk/simplified.txt", "cfl/all.txt")
 RAW = ("zh-everyday", "zh-wiki", "zh-transcripts", "zh-laws")
 RECIPE = Recipe(
+    features={"av": False, "pv": False},  # their table would double the wheel
     teacher="google-bert/bert-base-chinese",
     teacher_characters=2_000_000,
     credits=(

@@ -9,17 +9,23 @@ from pathlib import Path
 
 import numpy as np
 
+from weiseg.arrays import Bools
 from weiseg.crf import Templates, skip_keys
 from weiseg.errors import WeisegError
 from weiseg.features import Tables, look_up
 from weiseg.keytable import distinct
-from weiseg.lattice import CUT, tags_of
+from weiseg.lattice import CUT, FREE, tags_of
 from weiseg.sentence import Sentence
-from weiseg.text.scan import Scanner
+from weiseg.text.scan import Scanner, Units
 from weiseg_trainer.learning import crfsuite
 from weiseg_trainer.learning.cache import Arrays
 from weiseg_trainer.learning.labels import labelled_gaps
 from weiseg_trainer.learning.recipe import Progress, Report
+
+_CHAIN_UNITS = 64
+"""A step of SGD grows with its chain, and a long run of one character would overflow it."""
+_NEGLIGIBLE_WEIGHT = 0.05
+"""Most rows have no larger weight, and a bundle leaves them out."""
 
 
 def write_problem(gold: Sequence[Sentence], scanner: Scanner, tables: Tables, folder: Path) -> Arrays:
@@ -31,12 +37,25 @@ def write_problem(gold: Sequence[Sentence], scanner: Scanner, tables: Tables, fo
         "pair_keys": distinct(features.pairs),
         "skip_keys": distinct(skip_keys(units.symbols, units.bounds, features.singles)),
     }
-    # python-crfsuite needs every tag, so the open gaps of a partial label keep the model's own guess.
+    # python-crfsuite needs every tag, so an open gap beside an answer keeps the model's own guess.
     completed = [sentence._replace(unknown=frozenset()) for sentence in gold]
     tags = tags_of(labelled_gaps(completed, units) == CUT)
     rows = Templates(keys, tables).rows(units, features)
-    np.savez(folder / crfsuite.PROBLEM, rows=rows, tags=tags, bounds=np.unique(units.bounds))
+    taught = np.flatnonzero(_taught_units(gold, units))
+    # Rows already hold their context, so a chain loses only one transition where it is broken.
+    places = taught - np.repeat(units.bounds[:-1], np.diff(units.bounds))[taught]
+    firsts = np.flatnonzero((places % _CHAIN_UNITS == 0) | (np.diff(taught, prepend=-2) > 1))
+    bounds = np.r_[firsts, len(taught)]
+    np.savez(folder / crfsuite.PROBLEM, rows=rows[taught], tags=tags[taught], bounds=bounds)
     return keys
+
+
+def _taught_units(gold: Sequence[Sentence], units: Units) -> Bools:
+    """Those whose tag is known, or that touch an answer. The rest would teach the model its own errors."""
+    known = labelled_gaps(gold, units) != FREE
+    answered = known & (units.gaps == FREE)
+    taught: Bools = (known & np.roll(known, 1)) | answered | np.roll(answered, 1)
+    return taught
 
 
 @contextmanager
@@ -52,14 +71,16 @@ def training_crf(
             def wait() -> Arrays:
                 line = ""
                 for line in child.stdout or ():
-                    if line.strip().isdigit() and int(line) % 10 == 0:
+                    if line.strip().isdigit():
                         report(Progress("crf", f"iteration {int(line)}", int(line) / crfsuite.ITERATIONS))
                 if child.wait():
                     raise WeisegError(
                         f"the CRF's training ended with status {child.returncode}: {line.strip()}"
                     )
-                with np.load(Path(scratch) / crfsuite.WEIGHTS) as weights:
-                    return {**keys, **weights}
+                with np.load(Path(scratch) / crfsuite.WEIGHTS) as learned:
+                    rows, weights, transitions = learned["rows"], learned["weights"], learned["transitions"]
+                kept = np.abs(weights).max(axis=1) > _NEGLIGIBLE_WEIGHT
+                return {**keys, "rows": rows[kept], "weights": weights[kept], "transitions": transitions}
 
             try:
                 yield wait

@@ -21,6 +21,7 @@ class Word2Vec(NamedTuple):
     dimension: int
     window: int
     epochs: int
+    skip_gram: bool = False
 
 
 class Embeddings(NamedTuple):
@@ -41,6 +42,8 @@ def train_embeddings(raw: RawText, keys: Keys, settings: Word2Vec) -> Embeddings
             vector_size=settings.dimension,
             window=settings.window,
             epochs=settings.epochs,
+            sg=settings.skip_gram,
+            negative=3 if settings.skip_gram else 5,
             min_count=1,
             workers=1,
             seed=0,

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from weiseg.files.gold import read_gold
 from weiseg.sentence import Sentence
 
-FOLDER = Path(__file__).parents[4] / "corpus" / "zh"
+FOLDER = Path(__file__).parents[1] / "example_corpus"
 
 
 class Splits(NamedTuple):

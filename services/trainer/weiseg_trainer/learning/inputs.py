@@ -27,7 +27,7 @@ from weiseg_trainer.learning.embeddings import Embeddings
 from weiseg_trainer.learning.recipe import Preset
 
 # Hiding ids in training teaches the network to do without them, as it must for new words.
-_PAIR_DROPOUT, _SINGLE_DROPOUT, _PRETRAINED_DROPOUT = 0.3, 0.03, 0.05
+_PAIR_DROPOUT, _SINGLE_DROPOUT, _PRETRAINED_DROPOUT = 0.5, 0.08, 0.05
 _PRETRAINED_SCALE = 0.3
 
 

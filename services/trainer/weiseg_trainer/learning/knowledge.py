@@ -47,9 +47,9 @@ class Knowledge:
         settings = self._settings
         if not (settings.pretrained and self.raw.paths):
             return None
-        return self._embeddings(
-            Word2Vec(2 if settings.max_bigrams else 1, settings.embedding, window=5, epochs=4)
-        )
+        # Skip-gram, since CBOW would read a bigram off the two that overlap it and learn little else.
+        length = 2 if settings.max_bigrams else 1
+        return self._embeddings(Word2Vec(length, settings.embedding, window=3, epochs=2, skip_gram=True))
 
     def _lexicon(self) -> Arrays:
         paths, encoding = self._corpus.words, self._corpus.encoding

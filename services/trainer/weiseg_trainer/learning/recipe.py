@@ -18,11 +18,11 @@ class Preset:
     network: Literal["bilstm", "window", "peephole"] | None
     embedding: int = 32
     width: int = 32
-    hidden: int = 32
-    dropout: float = 0.2
+    hidden: int = 24
+    dropout: float = 0.1
     learning_rate: float = 0.006
     batch_size: int = 32
-    epochs: int = 12
+    epochs: int = 6
     max_bigrams: int = 150_000
     pretrained: bool = False
     pmi: bool = True
@@ -34,14 +34,14 @@ class Preset:
 
 
 PRESETS = {
-    "default": Preset("bilstm"),
-    "fast": Preset("window", width=16, hidden=16, dropout=0.1),
+    "default": Preset("bilstm", av=True, pv=True),
+    "fast": Preset("window", width=16, hidden=16),
     "accurate": Preset(
         "bilstm", 64, 64, 64, 0.3, 0.004, max_bigrams=400_000, pretrained=True, av=True, pv=True
     ),
     "crf": Preset(None),
     "zheng2017": Preset(
-        "bilstm", 100, 100, 128, 0.3, 0.003, max_bigrams=400_000, pretrained=True, av=True, pv=True
+        "bilstm", 100, 100, 128, 0.3, 0.003, epochs=8, max_bigrams=400_000, pretrained=True, av=True, pv=True
     ),
     "zhang2018": Preset("peephole", 100, 100, 150, 0.2, 0.003, batch_size=20, max_bigrams=0, pretrained=True),
 }
