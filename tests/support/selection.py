@@ -1,6 +1,5 @@
 """Posts to select from, and a slow, obvious greedy choice to check selection against."""
 
-import math
 import random
 from collections import Counter, namedtuple
 from functools import cache
@@ -99,7 +98,7 @@ def _score(gaps, text, counts, totals, settings):
         )
 
     if settings.strategy == "value":
-        gain = sum(math.sqrt(totals[gap.context]) * max(phi(gap), 0) for gap in _valued(gaps, settings))
+        gain = sum(totals[gap.context] * max(phi(gap), 0) for gap in _valued(gaps, settings))
         effort = len(text) + strategies.SAMPLE_EFFORT
         if settings.quick:
             questions = sum(gap.entropy > settings.uncertain_above for gap in gaps)

@@ -17,15 +17,15 @@ Strategy = Callable[[Candidates, Doubles, Doubles, Settings], Doubles]
 
 NEGLIGIBLE_ENTROPY = 0.1
 """`value` ignores gaps up to this, which keeps an epoch's table of contexts small."""
-SAMPLE_EFFORT = 10.0
+SAMPLE_EFFORT = 3.0
 """Turning to a new sample costs as much as reading this many characters."""
-QUICK_READING_EFFORT = 0.1
+QUICK_READING_EFFORT = 0.2
 """In quick mode, what a character that is only shown costs, where a question costs 1."""
 
 
 def value(samples: Candidates, phi: Doubles, totals: Doubles, settings: Settings) -> Doubles:
     """Our default: what a label would teach about the whole pool, per unit of a person's effort."""
-    weights = np.sqrt(np.maximum(totals, samples.entropies))
+    weights = np.maximum(totals, samples.entropies)
     gain = sum_by_sample(weights * np.maximum(phi, 0), samples.bounds)
     reading = samples.lengths + SAMPLE_EFFORT
     effort = samples.questions + QUICK_READING_EFFORT * reading if settings.quick else reading
