@@ -54,7 +54,7 @@ def f1(cut_batch, gold):
     found = []
     for sentence, words in zip(gold, cut_batch([sentence.text for sentence in gold]), strict=True):
         end, spans = 0, []
-        for word in (part for word in words for part in word.split()):
+        for word in " ".join(words).split():
             end = sentence.text.index(word, end) + len(word)
             spans.append((end - len(word), end))
         found.append(spans)

@@ -1,4 +1,4 @@
-"""Rebuilds the shipped models from the example corpus and the open data: python scripts/build_zh.py DATA/open"""
+"""Rebuilds the shipped models from the example corpus and the open data."""
 
 import argparse
 import json
@@ -58,7 +58,9 @@ def install(bundles: dict[str, Bundle]) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path, help="the folder of open data; docs/model-card.md gives its layout")
+    parser.add_argument(
+        "data", type=Path, help="the folder of open data; docs/model-card.md gives its layout"
+    )
     parser.add_argument("--threads", type=int)
     arguments = parser.parse_args()
     data, example = arguments.data, example_corpus()
@@ -69,10 +71,17 @@ def main() -> None:
         treebank = [sentence for name in TREEBANKS for sentence in read_gold(data / "gold" / name)]
         agreed = agreeing(treebank, Segmenter(judge))
         print(f"{len(agreed)} of {len(treebank)} treebank sentences agree with the standard")
-        corpus = Corpus(example.train + agreed, example.dev, [data / "raw" / f"{name}.txt.gz" for name in RAW], words)
+        corpus = Corpus(
+            example.train + agreed, example.dev, [data / "raw" / f"{name}.txt.gz" for name in RAW], words
+        )
         recipe = replace(RECIPE, threads=arguments.threads)
         presets = {"zh": "default", "zh-fast": "fast"}
-        install({name: train(corpus, replace(recipe, preset=preset), Path(scratch) / name, print) for name, preset in presets.items()})
+        install(
+            {
+                name: train(corpus, replace(recipe, preset=preset), Path(scratch) / name, print)
+                for name, preset in presets.items()
+            }
+        )
     for name in SHIPPED:
         print(name, json.dumps(evaluate(Segmenter.load(name), example.test)._asdict()))
 

@@ -1,6 +1,7 @@
 """The CRF of Zhang et al., section 4.1, with python-crfsuite's weights compiled into one table."""
 
 from collections.abc import Mapping
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
@@ -31,12 +32,13 @@ class Templates:
 
     def __init__(self, keys: Mapping[str, NDArray[Any]], tables: Tables) -> None:
         vocabularies = keys["single_keys"], keys["pair_keys"], keys["skip_keys"]
-        self._tables = (*map(key_table, vocabularies), tables.antiword)
+        single_table, pair_table, skip_table = map(key_table, vocabularies)
+        self._tables = single_table, pair_table, skip_table, tables.antiword
         # Each vocabulary also has an id for the unknown, and one for beyond the text.
         singles, pairs, skips = (len(vocabulary) + 2 for vocabulary in vocabularies)
         sizes = [_FIRST_WORD, WORD_SLOTS * tables.word_classes, _SINGLE_ROWS * singles, 4 * pairs, skips]
-        *firsts, self.size = np.cumsum(sizes)[1:].tolist()
-        self._layout = (tables.word_classes, singles - 1, pairs - 1, *firsts)
+        _, first_single, first_pair, first_skip, self.size = accumulate(sizes)
+        self._layout = (tables.word_classes, singles - 1, pairs - 1, first_single, first_pair, first_skip)
 
     def rows(self, units: Units, features: Features) -> Ints:
         """[unit, template]"""
@@ -97,10 +99,10 @@ def _rows(
     ceiling = np.zeros(padded, np.int32)
     for text in range(len(bounds) - 1):
         for unit in range(bounds[text], bounds[text + 1]):
-            at = unit + 2 * text + 2
-            single[at], pair[at] = single_ids[unit], pair_ids[unit]
-            antiword[at] = min(levels[unit], ANTIWORD_LEVELS - 1)
-            shape[at], ceiling[at] = unit_shapes[unit], min(pmi[unit] >> CEILING_SHIFT, CEILINGS - 1)
+            spot = unit + 2 * text + 2
+            single[spot], pair[spot] = single_ids[unit], pair_ids[unit]
+            antiword[spot] = min(levels[unit], ANTIWORD_LEVELS - 1)
+            shape[spot], ceiling[spot] = unit_shapes[unit], min(pmi[unit] >> CEILING_SHIFT, CEILINGS - 1)
             rows[unit, 0] = first_skip + skip_ids[unit]
     for text in range(len(bounds) - 1):
         for unit in range(bounds[text], bounds[text + 1]):

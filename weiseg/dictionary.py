@@ -163,7 +163,7 @@ def _overrules(margins: Floats, words: Shorts, gap: int, trusted: bool) -> bool:
 
 @inner
 def _worth(first: int, last: int, wish: int, margins: Floats, words: Shorts, has_lexicon: bool) -> float:
-    """What a match counts for among those that overlap it: longer ones, and those the model agrees with, win."""
+    """Among matches that overlap, longer ones win, and those that the model agrees with."""
     length = last - first + 1
     if wish == FORCE or wish >= SPLIT:
         return 1e5 * length * length

@@ -40,7 +40,7 @@ def find(slots: Keys, key: np.uint64) -> int:
 @inner
 def expect(slots: Keys, key: np.uint64) -> None:
     """Starts to load the slot of a key that will be looked up soon."""
-    prefetch(slots, np.int64(key) & (len(slots) - 1))
+    prefetch(slots, int(np.int64(key)) & (len(slots) - 1))
 
 
 @kernel
@@ -80,7 +80,8 @@ def find_all(slots: Keys, keys: Keys) -> Ints:
 
 def distinct(keys: Keys) -> Keys:
     ordered = np.sort(keys)
-    return ordered[np.r_[True, ordered[1:] != ordered[:-1]][: len(ordered)]]
+    firsts: Keys = ordered[np.r_[True, ordered[1:] != ordered[:-1]][: len(ordered)]]
+    return firsts
 
 
 def trie_entries(words: Keys, values: Ints, prefixes: Keys) -> tuple[Keys, Ints]:

@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from weiseg.arrays import Bytes, Floats, Ints, Keys, Quantised, Shorts
+from weiseg.arrays import Bytes, Codes, Floats, Ints, Keys, Quantised, Shorts
+from weiseg.errors import DamagedBundleError
 from weiseg.features import NUMBER_COLUMNS, WORD_SLOTS, Features, Tables, numbers
-from weiseg.kernel import kernel
+from weiseg.kernel import inner, kernel
 from weiseg.keytable import find_all, key_table
 from weiseg.lattice import NO_TRANSITIONS
 from weiseg.simd import add_16, prefetch
@@ -41,41 +42,62 @@ class Network:
     transitions = NO_TRANSITIONS
 
     def __init__(self, graph: bytes, rows: Mapping[str, NDArray[Any]], tables: Tables) -> None:
-        self._session = open_session(graph)
-        self._singles, self._pairs = key_table(rows["single_keys"]), key_table(rows["pair_keys"])
-        self._variety, self._columns = tables.variety, len(rows["numbers"])
+        # The session's own `run` repeats checks in Python, which take a tenth of a sentence's time.
+        self._run = open_session(graph)._sess.run
+        columns = NUMBER_COLUMNS if len(rows["numbers"]) > 2 else 2
+        self._tables = key_table(rows["single_keys"]), key_table(rows["pair_keys"]), tables.variety, columns
         # Kernels check no bounds, so each table must reshape to the size that its keys imply.
-        width = rows["shapes"].shape[1]
+        width = self._width = rows["shapes"].shape[1]
         counts = {
             "shapes": shapes.COUNT,
-            "numbers": NUMBER_COLUMNS if self._columns > 2 else 2,
+            "numbers": columns,
             "words": WORD_SLOTS * tables.word_classes,
             "singles": len(rows["single_keys"]) + 1,
         }
-        self._rows = np.concatenate(
+        small = np.concatenate(
             [rows[name].reshape(count, width) for name, count in counts.items()], dtype="f"
         )
-        self._pair_rows = rows["pairs"].astype(np.int8).reshape(2 * (len(rows["pair_keys"]) + 1), width)
-        self._rows, self._pair_rows, self._width = _in_lanes(self._rows), _in_lanes(self._pair_rows), width
-        self._pair_scale, self._word_classes = np.float32(rows["pair_scale"]), tables.word_classes
+        pairs = rows["pairs"].astype(np.int8).reshape(2 * (len(rows["pair_keys"]) + 1), width)
+        self._rows = _in_lanes(small), tables.word_classes, _in_lanes(pairs), float(rows["pair_scale"])
 
     def scores(self, units: Units, features: Features) -> Floats:
         """The log-probability of each tag at each unit, up to a constant for the unit."""
-        bounds, count = units.bounds, len(units.gaps)
-        ids = row_ids(features.singles, features.pairs, bounds, self._singles, self._pairs)
-        values = numbers(units.symbols, bounds, features.pairs, features.pmi, self._variety, self._columns)
-        rows = self._rows, self._word_classes, self._pair_rows, self._pair_scale
-        scores = np.empty((count, 4), np.float32)
-        windows, breaks = _plan(bounds)
+        singles, pairs, words, pmi = features
+        ids, values, windows, breaks, scores = _prepare(
+            units.symbols, units.bounds, singles, pairs, pmi, *self._tables
+        )
         start = 0
         for stop in breaks.tolist():
-            inputs, lengths = _embed(windows, start, stop, ids, units.shapes, features.words, values, *rows)
-            (padded,) = self._session.run(
-                ["scores"], {"inputs": inputs[..., : self._width], "lengths": lengths}
-            )
-            _unpad(padded.reshape(len(inputs), stop - start, 4), windows, start, scores)
+            inputs, lengths = _embed(windows, start, stop, ids, units.shapes, words, values, *self._rows)
+            if self._width % 16:
+                inputs = inputs[..., : self._width]
+            (padded,) = self._run(["scores"], {"inputs": inputs, "lengths": lengths}, None)
+            if padded.shape != (len(inputs) * (stop - start), 4):
+                raise DamagedBundleError("the network does not give four scores for each unit")
+            _unpad(padded, windows, start, stop, scores)
             start = stop
         return scores
+
+
+@kernel
+def _prepare(
+    symbols: Codes,
+    bounds: Ints,
+    singles: Keys,
+    pairs: Keys,
+    pmi: Ints,
+    single_table: Keys,
+    pair_table: Keys,
+    variety: Keys,
+    columns: int,
+) -> tuple[Ints, Floats, Ints, Ints, Floats]:
+    """One call, since for one sentence a call costs more than its work."""
+    windows, breaks = _plan(bounds)
+    ids, values = (
+        row_ids(singles, pairs, bounds, single_table, pair_table),
+        numbers(symbols, bounds, pairs, pmi, variety, columns),
+    )
+    return ids, values, windows, breaks, np.empty((len(symbols), 4), np.float32)
 
 
 def _in_lanes(table: NDArray[Any]) -> NDArray[Any]:
@@ -101,7 +123,7 @@ def row_ids(singles: Keys, pairs: Keys, bounds: Ints, single_table: Keys, pair_t
     return ids
 
 
-@kernel
+@inner
 def _plan(bounds: Ints) -> tuple[Ints, Ints]:
     """Windows as (first unit, length, first kept, end of kept), longest first, and where batches end.
 
@@ -153,7 +175,7 @@ def _embed(
     rows: Floats,
     word_classes: int,
     pair_rows: Quantised,
-    pair_scale: np.float32,
+    pair_scale: float,
 ) -> tuple[Floats, Ints]:
     """Zheng et al., Eq. 2 before its ReLU, as [step, window, width] with zeros for padding."""
     width, columns = rows.shape[1], values.shape[1]
@@ -189,9 +211,9 @@ def _embed(
 
 
 @kernel
-def _unpad(padded: Floats, windows: Ints, start: int, scores: Floats) -> None:
-    for window in range(padded.shape[1]):
+def _unpad(padded: Floats, windows: Ints, start: int, stop: int, scores: Floats) -> None:
+    for window in range(stop - start):
         first = windows[start + window, 0]
         for unit in range(windows[start + window, 2], windows[start + window, 3]):
             for tag in range(4):
-                scores[unit, tag] = padded[unit - first, window, tag]
+                scores[unit, tag] = padded[(unit - first) * (stop - start) + window, tag]

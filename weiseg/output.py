@@ -56,16 +56,19 @@ class Tokens(NamedTuple):
     def lines(self) -> list[str]:
         return self._written(as_lines=True).split("\n")[:-1]
 
-    def spans(self, offsets: Offsets, marginals: Floats | None, latin_is_word: bool) -> Spans:
+    def spans(
+        self, offsets: Offsets, marginals: Floats | None, latin_is_word: bool, words: bool = False
+    ) -> Spans:
         if offsets not in _WIDER_FROM:
             raise InvalidInputError(f"offsets must be one of {', '.join(_WIDER_FROM)}")
         units = self.units
-        starts, ends = units.starts[self.firsts], units.ends[self.lasts]
+        starts, ends, kinds = _describe(
+            self.firsts, self.lasts, units.starts, units.ends, units.shapes, latin_is_word
+        )
         if limits := _WIDER_FROM[offsets]:
             _recount(starts, ends, self.bounds, units.codes, units.origins, np.array(limits, np.uint32))
-        kinds = _kinds(self.firsts, self.lasts, units.shapes, latin_is_word)
         confidences = None if marginals is None else _confidences(self.firsts, self.lasts, marginals)
-        return Spans(self.bounds, starts, ends, kinds, confidences)
+        return Spans(self.bounds, starts, ends, kinds, confidences, self.flat_words() if words else None)
 
     def _written(self, as_lines: bool) -> str:
         units = self.units
@@ -176,17 +179,20 @@ def _recount(starts: Ints, ends: Ints, bounds: Ints, codes: Codes, origins: Ints
 
 
 @kernel
-def _kinds(firsts: Ints, lasts: Ints, unit_shapes: Bytes, latin_is_word: bool) -> Bytes:
-    """The kind that all of a token's units have, or `word`."""
-    kinds = np.empty(len(firsts), np.uint8)
+def _describe(
+    firsts: Ints, lasts: Ints, unit_starts: Ints, unit_ends: Ints, unit_shapes: Bytes, latin_is_word: bool
+) -> tuple[Ints, Ints, Bytes]:
+    """Each token's offsets, and the kind that all of its units have, or `word`."""
+    starts, ends, kinds = np.empty_like(firsts), np.empty_like(firsts), np.empty(len(firsts), np.uint8)
     for token in range(len(firsts)):
+        starts[token], ends[token] = unit_starts[firsts[token]], unit_ends[lasts[token]]
         kind = _KIND_OF_SHAPE[unit_shapes[firsts[token]]]
         if kind != _WORD:
             for unit in range(firsts[token], lasts[token] + 1):
                 if _KIND_OF_SHAPE[unit_shapes[unit]] != kind or (latin_is_word and kind == _LATIN):
                     kind = _WORD
         kinds[token] = kind
-    return kinds
+    return starts, ends, kinds
 
 
 @kernel

@@ -109,10 +109,9 @@ class Segmenter:
         offsets: Offsets = "codepoint",
     ) -> list[list[Token]]:
         def tokenize_chunk(chunk: Sequence[str]) -> list[list[Token]]:
-            decoded = self._decode(chunk, search, confidence)
-            spans = self._spans(decoded, offsets)
+            spans = self._spans(chunk, search, confidence, offsets, words=True)
             columns = (
-                decoded.tokens.flat_words(),
+                spans.words or (),
                 spans.starts.tolist(),
                 spans.ends.tolist(),
                 map(KINDS.__getitem__, spans.kinds.tolist()),
@@ -133,13 +132,8 @@ class Segmenter:
         words: bool = False,
     ) -> Spans:
         """The tokens of all texts as columns, which costs no Python object for each unless it has `words`."""
-
-        def spans_of_chunk(chunk: Sequence[str]) -> Spans:
-            decoded = self._decode(chunk, search, confidence)
-            spans = self._spans(decoded, offsets)
-            return spans._replace(words=decoded.tokens.flat_words()) if words else spans
-
-        return output.concatenate(self._map(spans_of_chunk, texts))
+        chunks = self._map(lambda chunk: self._spans(chunk, search, confidence, offsets, words), texts)
+        return output.concatenate(chunks)
 
     def topics(self, text: str) -> list[tuple[int, int]]:
         """The span of each #topic#, marks included, in code points."""
@@ -188,25 +182,27 @@ class Segmenter:
         )
         return _Decoded(units, margins, tokens, marginals)
 
-    def _spans(self, decoded: _Decoded, offsets: Offsets) -> Spans:
-        return decoded.tokens.spans(offsets, decoded.marginals, self.bundle.manifest.language == "vi")
+    def _spans(
+        self, texts: Sequence[str], search: bool, confidence: bool, offsets: Offsets, words: bool
+    ) -> Spans:
+        decoded = self._decode(texts, search, confidence)
+        return decoded.tokens.spans(offsets, decoded.marginals, self.bundle.manifest.language == "vi", words)
 
     def _map(self, work: Callable[[Sequence[str]], Result], texts: Iterable[str]) -> list[Result]:
         if isinstance(texts, str):
             raise InvalidInputError("give a list of texts, not one string")
-        chunks = list(in_chunks(list(texts)))
+        texts = list(texts)
+        if len(texts) < 2:
+            return [work(texts)]
+        chunks = list(_in_chunks(texts))
         if self.threads == 1 or len(chunks) == 1:
             return [work(chunk) for chunk in chunks]
         with ThreadPoolExecutor(self.threads) as pool:
             return list(pool.map(work, chunks))
 
 
-def in_chunks(texts: Sequence[str], characters: int = CHUNK_CHARACTERS) -> Iterator[Sequence[str]]:
-    """Runs of whole texts. There is always at least one."""
-    if len(texts) < 2:
-        yield texts
-        return
-    numbers = np.cumsum(lengths_of(texts) + 1, dtype=np.int64) // characters
+def _in_chunks(texts: Sequence[str]) -> Iterator[Sequence[str]]:
+    numbers = np.cumsum(lengths_of(texts) + 1, dtype=np.int64) // CHUNK_CHARACTERS
     for start, stop in pairwise([0, *(np.flatnonzero(np.diff(numbers)) + 1).tolist(), len(texts)]):
         yield texts[start:stop]
 

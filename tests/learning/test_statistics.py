@@ -68,7 +68,7 @@ def test_the_numbers_that_the_network_reads(count):
     units = Scanner()(["很爱茶吗"])
     found = features.look_up(units, tables)
     numbers = features.numbers(units.symbols, units.bounds, found.pairs, found.pmi, tables.variety, 14)
-    # Only 爱茶 was seen twice. Its PMI of 2.16 rounds up to 3, and it has the largest of every variety but left PV.
+    # Only 爱茶 was seen twice. Its PMI of 2.16 rounds up to 3, and it leads in all but left PV.
     assert (found.pmi[1] >> features.CEILING_SHIFT) - features.CEILING_BASE == 3
     assert numbers[:, features.PMI_COLUMNS].tolist() == [[-2, -2], [-2, 0], [0, -2], [-2, -2]]
     assert np.argwhere(numbers[:, features.AV_COLUMNS] > 0.99).tolist() == [[0, 1], [1, 0], [2, 2], [3, 3]]

@@ -19,7 +19,27 @@ def _packed(word: str) -> int:
 
 HTTP, HTTPS, FTP, WWW = map(_packed, ("http", "https", "ftp", "www"))
 # A bare host counts as a link only with one of these endings, or Node.js would be one.
-_ENDINGS = np.array([_packed(ending) for ending in "com cn net org edu gov hk tw jp vn cc io tv me".split()])
+_ENDINGS = np.array(
+    [
+        _packed(ending)
+        for ending in [
+            "com",
+            "cn",
+            "net",
+            "org",
+            "edu",
+            "gov",
+            "hk",
+            "tw",
+            "jp",
+            "vn",
+            "cc",
+            "io",
+            "tv",
+            "me",
+        ]
+    ]
+)
 _ALPHANUMERIC, _LOCAL_PART, _PATH, _TRAILING = 1, 2, 4, 8
 _USES = np.zeros(128, np.uint8)
 for _use, _members in {
@@ -53,7 +73,7 @@ def scheme_end(text: Codes, start: int, stop: int) -> int:
     while index < start + 5 and is_alphanumeric(ascii_at(text, index, stop)):
         name = name << 8 | ascii_at(text, index, stop)
         index += 1
-    if (name == HTTP or name == HTTPS or name == FTP) and ascii_at(text, index, stop) == ord(":"):
+    if name in (HTTP, HTTPS, FTP) and ascii_at(text, index, stop) == ord(":"):
         slashes = ascii_at(text, index + 1, stop) == ascii_at(text, index + 2, stop) == ord("/")
         if slashes and is_alphanumeric(ascii_at(text, index + 3, stop)):
             return index + 3

@@ -155,7 +155,7 @@ def _scan(
     symbols, unit_shapes, gaps = np.empty(size, np.uint32), np.empty(size, np.uint8), np.empty(size, np.uint8)
     count = bounds[0] = 0
     for number in range(len(origins) - 1):
-        origin, last = np.int64(origins[number]), np.int64(origins[number + 1])
+        origin, last = int(np.int64(origins[number])), int(np.int64(origins[number + 1]))
         # Inside a topic, `stop` is its closing mark. A failed search for a link is not repeated.
         start, stop, no_url_before, no_email_before = origin, last, origin, origin
         while start < last:

@@ -102,10 +102,8 @@ class Batcher:
             else:
                 batch.append(call)
                 size += call.size
-        if batch:
-            _BATCH_CALLS.observe(len(batch))
-            _BATCH_SIZE.observe(size)
-            _WAIT.observe(now - batch[0].arrival)
+        if batch:  # after the replies of a short batch have gone out
+            self._loop.call_soon(_record, len(batch), size, now - batch[0].arrival)
         if size <= INLINE_CHARACTERS:
             self._finish_batch(_answer(batch))
         else:
@@ -122,6 +120,12 @@ class Batcher:
         self._busy = bool(self._waiting)
         if self._busy:
             self._loop.call_soon(self._start_batch)
+
+
+def _record(calls: int, size: int, waited: float) -> None:
+    _BATCH_CALLS.observe(calls)
+    _BATCH_SIZE.observe(size)
+    _WAIT.observe(waited)
 
 
 def _deliver(call: _Call, answer: SegmentResponse | Exception) -> None:

@@ -64,7 +64,7 @@ def _write_tokens(raw: RawText, keys: Keys, length: int, path: Path) -> int:
             tokens[symbols == END] = "\n"
             tokens[::_LINE_UNITS] += "\n"
             file.write("".join(tokens.tolist()))
-            written += np.count_nonzero(ids)
+            written += int(np.count_nonzero(ids))
             if written >= MAX_UNITS:
                 break
-    return int(written)
+    return written

@@ -67,7 +67,7 @@ def _states(graph: _Graph, body: Body) -> str:
     def both_ways(name: str) -> Tensor:
         # torch orders the gates i, f, g, o, and ONNX i, o, f, g.
         stacked = torch.stack([getattr(body.onward, name), getattr(body.back, name)])
-        return stacked.unflatten(1, (4, -1))[:, [0, 3, 1, 2]].flatten(1, 2)
+        return stacked.reshape(2, 4, -1)[:, [0, 3, 1, 2]].reshape(stacked.shape)
 
     bias = torch.cat([both_ways("bias_ih_l0"), both_ways("bias_hh_l0")], dim=1)
     inputs = (

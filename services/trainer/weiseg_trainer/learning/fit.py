@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.optim import Adam, Optimizer, SparseAdam
 
 from weiseg import lattice
 from weiseg.arrays import Floats, Ints
@@ -76,7 +77,7 @@ class Tagger(nn.Module):
 
 
 def loss_of(scores: Tensor, targets: Tensor) -> Tensor:
-    """Cross-entropy (Zheng et al., Eq. 3). Targets that sum to more than 1 list the tags that a partial label allows."""
+    """Cross-entropy (Zheng et al., Eq. 3). A target that sums to over 1 is a partial label's allowed tags."""
     logs = scores.log_softmax(-1)
     any_allowed = (logs + (targets - 1) * 1e4).logsumexp(-1)
     return -torch.where(targets.sum(-1) > 1.5, any_allowed, (logs * targets).sum(-1)).mean()
@@ -120,7 +121,7 @@ def fit(lessons: Lessons, settings: Preset, seed: int, report: Report) -> Tagger
     dense = [
         weight for weight in tagger.parameters() if weight.requires_grad and weight not in set(embeddings)
     ]
-    optimisers = torch.optim.SparseAdam(embeddings), torch.optim.Adam(dense, fused=True)
+    optimisers: list[Optimizer] = [SparseAdam(embeddings), Adam(dense, fused=True)]
     lengths, random = np.diff(units.bounds), np.random.default_rng(seed)
     repeats = max(
         1, round(len(lessons.taught.probabilities) / len(allowed) * _GOLD_SHARE / (1 - _GOLD_SHARE))

@@ -91,7 +91,7 @@ class InputLayer(nn.Module):
             self.projection = nn.Parameter(torch.eye(size).expand(3, -1, -1).clone(), requires_grad=False)
         self.shapes = nn.Parameter(torch.zeros(shapes.COUNT, width))
 
-        # A class's row is the sum of rows for its frequency band, its tag and so on, so rare classes learn too.
+        # A class's row sums rows for its frequency band, its tag and so on, so rare classes learn too.
         one_hot = [nn.functional.one_hot(column) for column in torch.from_numpy(word_factors).long().T]
         factors = torch.cat(one_hot or [torch.eye(tables.word_classes)], dim=1).float()
         self.register_buffer("factors", factors * (torch.arange(len(factors)) > 0)[:, None], persistent=False)
@@ -138,7 +138,7 @@ class InputLayer(nn.Module):
 
     @torch.no_grad()
     def folded(self) -> Arrays:
-        """The arrays of `weiseg.network.Network`. The rows of pairs, nearly all of the size, take a byte a number."""
+        """The arrays of `weiseg.network.Network`. The rows of pairs, its bulk, take a byte a number."""
         singles = (self.singles.weight + self.single_vectors) @ self.projection[0]
         pairs = torch.einsum("pe,sew->psw", self.pairs.weight + self.pair_vectors, self.projection[1:])
         if self.continues:

@@ -1,5 +1,7 @@
 """All that word lists and raw text give to a model. It is made once, cached, and serves both scorers."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from weiseg.arrays import Ints, Keys
@@ -26,7 +28,7 @@ class Knowledge:
     def tables(self) -> Arrays:
         """The arrays of `weiseg.features.Tables`, and `word_factors` for training."""
         settings, raw = self._settings, bool(self.raw.paths)
-        makers = {
+        makers: dict[str, tuple[bool, Callable[[], tuple[Keys, Ints]]]] = {
             "pmi": (settings.pmi, lambda: statistics.pmi_table(self._counted())),
             "variety": (settings.av or settings.pv, lambda: statistics.variety_table(self._counted())),
             "antiword": (

@@ -1,4 +1,4 @@
-"""The networks above the input layer. Each maps [step, text, width], zero past a text's end, to tag scores."""
+"""The networks above the input layer. Each maps zero-padded [step, text, width] to tag scores."""
 
 import torch
 from torch import Tensor, nn
@@ -60,7 +60,7 @@ class Window(Body):
 
 
 class PeepholeLstm(Body):
-    """Zhang et al., Eq. 2 to 6, over a window of five. The peepholes are ONNX's, and so is the order of the gates."""
+    """Zhang et al., Eq. 2 to 6, over a window of five. The peepholes and the gates' order are ONNX's."""
 
     RADIUS = 2
 

@@ -82,7 +82,7 @@ class Recipe:
         if not (settings.network or settings.crf):
             raise InvalidInputError("the preset 'crf' without its CRF leaves nothing to train")
         if self.teacher and not (settings.network and settings.crf):
-            raise InvalidInputError("a teacher needs both a network to teach and the CRF, which picks its text")
+            raise InvalidInputError("a teacher needs a network to teach, and the CRF to pick its text")
 
     @property
     def settings(self) -> Preset:

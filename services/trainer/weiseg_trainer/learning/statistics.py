@@ -48,7 +48,7 @@ def pmi_table(strings: Strings) -> tuple[Keys, Ints]:
 
 
 def variety_table(strings: Strings) -> tuple[Keys, Ints]:
-    """Accessor and punctuation variety. Their logs are scaled, or a few strings would take the whole range."""
+    """Accessor and punctuation variety. Without logs, a few strings would take the whole range."""
     chosen = most_frequent(strings[strings["length"] > 1], MAX_VARIETIES)
     logs = np.log1p(chosen["variety"].astype(np.float64))
     levels = np.rint(logs / logs.max(axis=0, initial=np.log(2)) * features.VARIETY_MAX).astype(np.int32)

@@ -92,12 +92,10 @@ def _check(corpus: Corpus, recipe: Recipe, base: Bundle | None) -> None:
             "--init keeps that model's word lists, statistics and features; give no others"
         )
     if base and base.manifest.language != recipe.language:
-        raise InvalidInputError(
-            f"the model to start from is for {base.manifest.language}, not {recipe.language}"
-        )
+        raise InvalidInputError(f"the --init model is for {base.manifest.language}, not {recipe.language}")
     if base and recipe.preset not in ("default", "crf", base.manifest.preset):
         raise InvalidInputError(
-            f"the model to start from has the preset {base.manifest.preset}, not {recipe.preset}"
+            f"the --init model has the preset {base.manifest.preset}, not {recipe.preset}"
         )
 
 
@@ -105,7 +103,9 @@ def _continuing_settings(base: Bundle, recipe: Recipe) -> Preset:
     settings = Preset(**base.manifest.settings)
     network = None if recipe.preset == "crf" else settings.network
     rate = _CONTINUING_RATE * Preset.learning_rate
-    return replace(settings, network=network, crf=True, epochs=recipe.epochs or _CONTINUING_EPOCHS, learning_rate=rate)
+    return replace(
+        settings, network=network, crf=True, epochs=recipe.epochs or _CONTINUING_EPOCHS, learning_rate=rate
+    )
 
 
 def _split(corpus: Corpus, seed: int) -> tuple[list[Sentence], Sequence[Sentence]]:
