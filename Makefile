@@ -4,7 +4,7 @@ BIN := $(VENV)/bin
 DATA ?= ../shared/data
 export ORT_DISABLE_TELEMETRY := 1
 
-.PHONY: demo protos lint-protos install redis test lint chromium test-spark test-deploy
+.PHONY: bench bench-install model demo protos lint-protos install redis test lint chromium test-spark test-deploy
 
 install: $(VENV)/installed
 
@@ -61,3 +61,21 @@ test-deploy: install redis .tools/deploy/bin/promtool
 
 demo: install redis
 	$(BIN)/python scripts/demo.py
+
+bench-install: install redis
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[bench]'
+
+# pkuseg's shipped model is only in the source archive of its last release.
+build/pkuseg/default:
+	$(BIN)/pip download --quiet --no-deps --no-build-isolation --dest build/pkuseg pkuseg==0.0.25
+	tar -xzf build/pkuseg/pkuseg-0.0.25.tar.gz -C build/pkuseg --strip-components 3 pkuseg-0.0.25/pkuseg/models/default
+
+bench: bench-install build/pkuseg/default
+	$(BIN)/python -m benchmarks.models $(DATA) time-default time-continuing default fast
+	$(BIN)/python -m benchmarks.speed $(DATA)
+	$(BIN)/python -m benchmarks.inputs $(DATA)
+	$(BIN)/python -m benchmarks.serving $(DATA)
+	$(BIN)/python -m benchmarks.selector $(DATA)
+
+model: install
+	$(BIN)/python scripts/build_zh.py $(DATA)/open
