@@ -21,7 +21,8 @@ ZHENG_ROWS = {
 
 def model(data, name, row, preset, features):
     switches = {feature: feature in features for feature in ("pretrained", "pmi", "av", "pv", "ap")}
-    recipe = Recipe(preset, CORPORA[name][1], features=switches | {"crf": preset == "crf"})
+    epochs = 4 if name == "nlpcc2016" else None  # an epoch there is four times one of zhT
+    recipe = Recipe(preset, CORPORA[name][1], epochs=epochs, features=switches | {"crf": preset == "crf"})
     return Segmenter(trained(f"{name}-{row}", partial(corpus, data, name), recipe))
 
 

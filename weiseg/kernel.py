@@ -1,7 +1,9 @@
 """Compiles hot loops with numba, cached on disk wherever a cache can be written."""
 
-import sys
+import logging
+import time
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
@@ -11,6 +13,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Reordering sums lets loops vectorise. Infinities and NaN keep their meaning.
 _OPTIONS = {"nogil": True, "fastmath": {"reassoc", "contract", "arcp", "nsz"}, "error_model": "numpy"}
+_NOTICE_AFTER_SECONDS = 1.5
 
 
 def kernel(function: Function) -> Function:
@@ -27,19 +30,28 @@ def inner(function: Function) -> Function:
     return cast(Function, numba.njit(**options, **_OPTIONS)(function))
 
 
-class _FirstRunNotice(event.Listener):  # type: ignore[misc]
-    """Tells a person at a terminal why the first call is slow."""
+def is_cached(compiled: Any) -> bool:
+    """Whether an earlier process left the kernel on disk, or none can."""
+    folder, function = compiled.stats.cache_path, compiled.py_func
+    return folder is None or any(Path(folder).glob(f"*.{function.__name__}-*.nbi"))
 
-    told = False
+
+class _FirstRunNotice(event.Listener):  # type: ignore[misc]
+    """Says once why the first run is slow, when it has become noticeably so."""
+
+    seconds_left, since = _NOTICE_AFTER_SECONDS, 0.0
 
     def on_start(self, started: Any) -> None:
-        ours = started.data["dispatcher"].py_func.__module__.startswith("weiseg")
-        if ours and not self.told and sys.stderr is not None and sys.stderr.isatty():
-            self.told = True
-            print("weiseg: compiling for this machine; later runs start at once", file=sys.stderr)
+        self.since = time.monotonic()
 
     def on_end(self, ended: Any) -> None:
-        pass
+        if self.seconds_left > 0 and ended.data["dispatcher"].py_func.__module__.startswith("weiseg"):
+            self.seconds_left -= time.monotonic() - self.since
+            self.since = time.monotonic()
+            if self.seconds_left <= 0:
+                logging.getLogger("weiseg").warning(
+                    "weiseg is compiling for this machine; later runs start at once"
+                )
 
 
 event.register("numba:compile", _FirstRunNotice())

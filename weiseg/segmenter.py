@@ -2,6 +2,8 @@
 
 import copy
 import os
+import subprocess
+import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
@@ -17,6 +19,7 @@ from weiseg.dictionary import Dictionary, Matches
 from weiseg.entry import Entry
 from weiseg.errors import InvalidInputError
 from weiseg.features import look_up
+from weiseg.kernel import is_cached
 from weiseg.model import Model, Scorer
 from weiseg.text import shapes
 from weiseg.text.scan import Scanner, Units, lengths_of
@@ -205,6 +208,13 @@ def _in_chunks(texts: Sequence[str]) -> Iterator[Sequence[str]]:
     numbers = np.cumsum(lengths_of(texts) + 1, dtype=np.int64) // CHUNK_CHARACTERS
     for start, stop in pairwise([0, *(np.flatnonzero(np.diff(numbers)) + 1).tolist(), len(texts)]):
         yield texts[start:stop]
+
+
+def compile_elsewhere() -> None:
+    """Fills an empty kernel cache from a child process. A process that compiles keeps 100 MB of it."""
+    if not is_cached(lattice.forward_backward):
+        program = "import weiseg; weiseg.Segmenter.load().warm_up()"
+        subprocess.run([sys.executable, "-P", "-c", program], check=False, capture_output=True)
 
 
 @cache

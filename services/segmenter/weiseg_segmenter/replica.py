@@ -16,7 +16,7 @@ from weiseg.client.entries import compile_messages
 from weiseg.client.trainer import AsyncTrainerClient, dictionary_version
 from weiseg.dictionary import Dictionary
 from weiseg.errors import DamagedBundleError, WeisegError
-from weiseg.segmenter import Segmenter
+from weiseg.segmenter import Segmenter, compile_elsewhere
 from weiseg.serving.checks import check_name
 from weiseg.serving.follower import Follower, keep_watching, report_model
 from weiseg.v1 import trainer_pb2
@@ -44,6 +44,7 @@ class Replica:
 
     async def load(self) -> None:
         """Starts from the cache, so that a restart needs no trainer."""
+        await asyncio.to_thread(compile_elsewhere)
         await self._swap_model(self._follower.last_known(self._channel))
         if self._follower.trainer:
             with suppress(OSError, ValueError, WeisegError):

@@ -33,17 +33,25 @@ class Preset:
     crf: bool = True
 
 
+_DEFAULT = Preset("bilstm", av=True, pv=True)
+_LARGE = replace(_DEFAULT, pretrained=True, max_bigrams=400_000)
 PRESETS = {
-    "default": Preset("bilstm", av=True, pv=True),
+    "default": _DEFAULT,
     "fast": Preset("window", width=16, hidden=16),
-    "accurate": Preset(
-        "bilstm", 64, 64, 64, 0.3, 0.004, max_bigrams=400_000, pretrained=True, av=True, pv=True
-    ),
+    "accurate": replace(_LARGE, embedding=100, width=64, hidden=64, dropout=0.2, learning_rate=0.004),
     "crf": Preset(None),
-    "zheng2017": Preset(
-        "bilstm", 100, 100, 128, 0.3, 0.003, epochs=8, max_bigrams=400_000, pretrained=True, av=True, pv=True
+    "zheng2017": replace(_LARGE, embedding=100, width=100, hidden=128, dropout=0.5, epochs=8),
+    "zhang2018": Preset(
+        "peephole",
+        100,
+        100,
+        150,
+        dropout=0.2,
+        learning_rate=0.003,
+        batch_size=20,
+        max_bigrams=0,
+        pretrained=True,
     ),
-    "zhang2018": Preset("peephole", 100, 100, 150, 0.2, 0.003, batch_size=20, max_bigrams=0, pretrained=True),
 }
 
 
