@@ -34,7 +34,7 @@ ACCENTS = dict(
 )
 OTHER_ACCENT = 24
 # Pairs that OpenCC leaves alone, but that differ only by region.
-REGIONAL_FORMS = dict(zip("著妳牠祂「」『』", "着你它他“”‘’", strict=True))
+REGIONAL_FORMS = dict(zip("著妳牠祂「」『』•‧・", "着你它他“”‘’···", strict=True))
 
 
 def entry(character: str, kind: int) -> int:

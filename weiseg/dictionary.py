@@ -206,6 +206,8 @@ def _constrain(
             weakest = gap if margins[gap] > margins[weakest] else weakest
         for gap in range(max(first - 1, 0), last + 1):
             cut = gap < first or gap == last or (wish == NEVER and gap == weakest)
+            if wish >= SPLIT and cut and _overrules(margins, words, gap, not has_lexicon):
+                continue  # 中|将 asks for nothing outside itself, so 其中 stays whole in 其中将
             if wish >= SPLIT and not cut:
                 offset = min(starts[gap + 1] - starts[first], MAX_ENTRY_CHARACTERS - 1)
                 cut = gaps[gap] == CUT or cuts[wish - SPLIT, offset]

@@ -69,6 +69,10 @@ def test_an_entry_can_force_a_split(zh):
     assert cut(zh, "去北京市", Entry("北京", frequency=0)) == ["去", "北京市"]
 
 
+def test_a_forced_split_spares_a_word_that_runs_across_its_edge(zh):
+    assert cut(zh, "其中将有三人入选", Entry("中将", cuts=(1,)))[:2] == ["其中", "将"]
+
+
 def test_the_last_entry_and_the_last_dictionary_count(zh):
     whole, split = Entry("云顶雾芽"), Entry("云顶雾芽", cuts=(3,))
     other_split = Dictionary([Entry("别的", cuts=(1,)), whole])

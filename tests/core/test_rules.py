@@ -93,6 +93,7 @@ def test_never_cut_inside_when_glued_to_han(zh, token):
         "# C #",
         "C# , F#",
         "。 。 ！ ？",
+        "（ ...... ） （ —— ） （ ~~~ ）",
         "《 好 》 ，",
     ],
 )

@@ -9,7 +9,7 @@ from weiseg.arrays import Bytes, Codes, Ints
 from weiseg.errors import InvalidInputError, LimitExceededError
 from weiseg.kernel import inner, kernel
 from weiseg.keytable import EMPTY, extend
-from weiseg.lattice import CUT, FREE
+from weiseg.lattice import CUT, FREE, JOIN
 from weiseg.text import atoms, links, rules, shapes
 from weiseg.text import characters as c
 from weiseg.text.characters import accents, character_table, class_of, folded
@@ -17,6 +17,8 @@ from weiseg.text.characters import accents, character_table, class_of, folded
 MAX_CHARACTERS = 500_000_000
 """Offsets are int32, and a character takes up to four bytes of UTF-8."""
 FIRST_CLASS_SYMBOL = 0x110000
+_DRAWN_OUT = tuple(map(ord, ".…—~·"))
+"""A run of one of these marks is one mark."""
 
 
 class Units(NamedTuple):
@@ -195,6 +197,13 @@ def _scan(
                 symbol, shape = _describe(text, start, end, shape)
                 if apart and count:
                     gaps[count - 1] = CUT
+                elif (
+                    bits & rules.PUNCTUATION
+                    and symbol in _DRAWN_OUT
+                    and start > origin
+                    and text[start - 1] == entry
+                ):
+                    gaps[count - 1] = JOIN
             starts[count], ends[count] = start - origin, end - origin
             symbols[count], unit_shapes[count], gaps[count] = symbol, shape, CUT if apart else FREE
             count += 1
