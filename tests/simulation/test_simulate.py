@@ -42,6 +42,14 @@ def test_quick_mode_learns_only_the_gaps_that_it_asks_about():
     assert person.correct(sample, gold, quick=False) == gold
 
 
+def test_a_sample_from_inside_a_post_gets_its_own_words():
+    post = Sentence.from_words(["下雨", "了", "。", "快", "回家", "吧", "！"])
+    sample = sample_of(["快回", "家吧"], {1: 0.5, 2: 0.5, 3: 0.5})._replace(offset=4)
+    assert {person.correct(sample, post, quick) for quick in (False, True)} == {
+        Sentence.from_words(["快", "回家", "吧"])
+    }
+
+
 def test_with_no_uncertain_gap_the_least_certain_is_asked_and_spaces_stay_between_words():
     gold = Sentence.from_words(["học sinh", "học", "bài"], "vi")
     sample = sample_of(["học sinh học", "bài"], {3: 0.0, 8: 0.3, 12: 0.1}, "vi")
@@ -84,7 +92,7 @@ def test_no_text_is_on_two_sides_of_a_split(tmp_path):
 
 
 def test_a_trial_ends_with_its_pool_and_trains_no_model_twice(tmp_path):
-    trial = draw_trial(Corpus(GOLD), 20, Recipe("crf"), tmp_path)
+    trial = draw_trial(Corpus(GOLD), 20, Recipe("crf"), tmp_path, whole=True)
     trial = replace(trial, pool=trial.pool[:100])
     first, again = (list(trial.play(Settings(), Budget(60), rounds=5)) for _ in range(2))
     assert [result.point.samples for result in first] == [0, 60, 100]

@@ -4,13 +4,13 @@ import tempfile
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import click
 
 from weiseg.cli import options
 from weiseg.cli.pool_options import settings_options
-from weiseg.selection.settings import CHOICES, Budget, Settings
+from weiseg.selection.settings import CHOICES, Budget, Settings, StrategyName
 from weiseg.sentence import LANGUAGES
 from weiseg_trainer.commands.train import FILE, FOLDER
 from weiseg_trainer.extra import require_training_extra
@@ -42,6 +42,7 @@ STRATEGIES = [f"{name}{mode}" for name in CHOICES["strategy"] if name != RANDOM 
 @click.option("--characters", type=int, help=f"In characters.  [default: {DEFAULT_BUDGET.characters}]")
 @click.option("--questions", type=int, help="In uncertain gaps.")
 @click.option("--seeds", default=3, type=POSITIVE, help="How many random splits to average.")
+@click.option("--whole", is_flag=True, help="Neither split nor filter: each sentence is one sample.")
 @settings_options("strategy", "quick", "seed", "capacity", "test_size", "channel")
 @click.option("--preset", type=click.Choice(list(PRESETS)), default="crf", help="What is trained and scored.")
 @click.option("--init", metavar="M", help="Every training continues from this model, such as zh.")
@@ -57,6 +58,7 @@ def simulate(
     start: int,
     rounds: int,
     seeds: int,
+    whole: bool,
     preset: str,
     init: str | None,
     raw: tuple[Path, ...],
@@ -73,7 +75,7 @@ def simulate(
     amounts = {cost: amount for cost in COSTS if (amount := choices.pop(cost)) is not None}
     budget = Budget(**amounts) if amounts else DEFAULT_BUDGET
     settings = {
-        name: Settings(**choices | {"strategy": name.removesuffix(QUICK), "quick": name.endswith(QUICK)})
+        name: Settings(cast(StrategyName, name.removesuffix(QUICK)), quick=name.endswith(QUICK), **choices)
         for name in strategies
     }
     if choices["scorer"] == "network" and preset == "crf":
@@ -89,7 +91,7 @@ def simulate(
     out.mkdir(parents=True, exist_ok=True)
     for seed in range(seeds):
         with tempfile.TemporaryDirectory() as models:
-            trial = draw_trial(corpus, start, replace(recipe, seed=seed), Path(models))
+            trial = draw_trial(corpus, start, replace(recipe, seed=seed), Path(models), whole)
             curves += compare(trial, settings, budget, rounds, partial(_show, seed))
         (out / "curves.json").write_text(to_json(curves, click.get_current_context().params))
         plot(curves, out / "curves.png")

@@ -17,8 +17,13 @@ def questions(sample: Sample, quick: bool) -> set[int]:
     return {max(sample.gaps, key=attrgetter("entropy")).offset}
 
 
-def correct(sample: Sample, gold: Sentence, quick: bool) -> Sentence:
-    """In quick mode only the answers come from `gold`; other gaps keep the model's guess, as unknown."""
+def correct(sample: Sample, post: Sentence, quick: bool) -> Sentence:
+    """In quick mode only the answers come from `post`; other gaps keep the model's guess, as unknown."""
+    clipped = (
+        (max(start - sample.offset, 0), min(end - sample.offset, len(sample.text)))
+        for start, end in post.spans
+    )
+    gold = Sentence(sample.text, tuple((start, end) for start, end in clipped if start < end))
     if not quick:
         return gold
     asked = questions(sample, quick)

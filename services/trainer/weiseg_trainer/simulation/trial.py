@@ -37,6 +37,8 @@ class Trial:
     recipe: Recipe
     models: Path
     """Keeps each model under a hash of what went into it, so that none is trained twice."""
+    whole: bool = False
+    """Whether each sentence is one sample, as in the paper. If not, it is split and filtered as a post is."""
 
     def model(self, labelled: Sequence[Sentence]) -> Segmenter:
         corpus = self.corpus
@@ -50,7 +52,7 @@ class Trial:
         """The first model, and then one after each selection, until nothing more is picked."""
         labelled = list(self.corpus.gold)
         model = self.model(labelled)
-        pool = LocalPool(model, replace(settings, seed=self.recipe.seed, capacity=len(self.pool)), as_is=True)
+        pool = LocalPool(model, replace(settings, seed=self.recipe.seed), as_is=self.whole)
         pool.add([Post(sentence.text, str(row)) for row, sentence in enumerate(self.pool)])
         samples = characters = questions = 0
         while True:
@@ -83,7 +85,7 @@ class Trial:
                 return
 
 
-def draw_trial(corpus: Corpus, start: int, recipe: Recipe, models: Path) -> Trial:
+def draw_trial(corpus: Corpus, start: int, recipe: Recipe, models: Path, whole: bool = False) -> Trial:
     """Splits at random by the recipe's seed. No text is on two sides, and partial labels are left out."""
     gold = list({one.text: one for one in corpus.gold if one.spans and not one.unknown}.values())
     random.Random(recipe.seed).shuffle(gold)
@@ -95,7 +97,7 @@ def draw_trial(corpus: Corpus, start: int, recipe: Recipe, models: Path) -> Tria
             f"there are {len(gold):,} distinct, fully labelled sentences outside the dev set,"
             f" which leaves none to select after starting from {start:,}; lower --start"
         )
-    return Trial(replace(corpus, gold=gold[:start], dev=dev), gold[start:], dev, recipe, models)
+    return Trial(replace(corpus, gold=gold[:start], dev=dev), gold[start:], dev, recipe, models, whole)
 
 
 def compare(
@@ -113,7 +115,10 @@ def compare(
             report(name, result.point)
             points.append(result.point)
         if len(points) == 1:
-            raise InvalidInputError("a round's budget is too small for the first pick; raise it")
+            raise InvalidInputError(
+                "nothing was picked: a round's budget is too small for one sample,"
+                " or the filters left none (see --language and --whole)"
+            )
         return Curve(name, trial.recipe.seed, points)
 
     curves = [curve(name, trial.play(settings, budget, rounds)) for name, settings in strategies.items()]

@@ -1,0 +1,196 @@
+"""What selection saves, with gold labels as the person.
+
+Models are kept in build/simulated, so that tables share them and an interrupted run goes on where it stopped.
+"""
+
+import random
+from dataclasses import replace
+from statistics import mean
+
+from benchmarks.common import BUILD, corpus, gold, parser_for
+from weiseg import Segmenter
+from weiseg.scores import evaluate
+from weiseg.selection.settings import Budget, Settings
+from weiseg.sentence import Sentence
+from weiseg_trainer.learning.recipe import Recipe
+from weiseg_trainer.simulation.curves import RANDOM, by_strategy, markdown, spread, summary
+from weiseg_trainer.simulation.plot import plot
+from weiseg_trainer.simulation.trial import compare, draw_trial
+
+IMAGES, MODELS = BUILD.parent / "docs" / "images", BUILD / "simulated"
+START, ROUNDS, ROUND = 1000, 4, Budget(characters=12_500)
+PAPER_ROUND = Budget(samples=500)
+LAMBDAS = (1, 5, 25)
+MAX, RANDOMLY = Settings(strategy="max"), Settings(strategy=RANDOM)
+
+
+def trials(options):
+    """Splits of nlpcc2016 train, scored on its dev."""
+    plain = replace(corpus(options.data, "nlpcc2016"), raw=())
+    return [
+        draw_trial(plain, START, Recipe("crf", seed=seed), MODELS, options.whole) for seed in options.seeds
+    ]
+
+
+def with_lstm(trial):
+    return replace(trial, recipe=Recipe(seed=trial.recipe.seed, features={"crf": False}))
+
+
+def paper_trials(options):
+    """Splits of nlpcc2015 train, scored on its test. nlpcc2016 dev picks a network's epoch."""
+    test, dev = gold(options.data, "nlpcc2015", "test"), gold(options.data, "nlpcc2016", "dev")
+    papers = replace(corpus(options.data, "nlpcc2015"), dev=test)
+    drawn = [
+        draw_trial(papers, START, Recipe("crf", seed=seed), MODELS, whole=True) for seed in options.seeds
+    ]
+    return [replace(trial, corpus=replace(trial.corpus, dev=dev)) for trial in drawn]
+
+
+def outcome(trial, settings, budget, rounds=1):
+    return list(trial.play(settings, budget, rounds))[-1]
+
+
+def savings(options):
+    strategies = {"value": Settings(), "value-quick": Settings(quick=True), "max": MAX}
+    curves = [curve for trial in trials(options) for curve in compare(trial, strategies, ROUND, ROUNDS)]
+    if not options.whole:
+        plot(curves, IMAGES / "selection.png")
+    randomly = by_strategy(curves)[RANDOM]
+    first, last = (spread([curve.points[number].f1 for curve in randomly]) for number in (0, ROUNDS))
+    return f"{summary(curves)}\n\nThe first model: {first}. Random choice on the same budget: {last}."
+
+
+def long_run(options):
+    rounds, budget = 20, Budget(characters=5000)
+    rows = [["Seed", "Round", "Characters", "Picks", "Default", "Random", "Lead"]]
+    for trial in trials(options):
+        ours, theirs = (
+            [result.point for result in trial.play(settings, budget, rounds)]
+            for settings in (Settings(), RANDOMLY)
+        )
+        for number in range(1, rounds + 1):
+            point, rival = ours[number], theirs[number]
+            counts = trial.recipe.seed, number, point.characters, point.samples - ours[number - 1].samples
+            scores = f"{point.f1:.2f}", f"{rival.f1:.2f}", f"{point.f1 - rival.f1:+.2f}"
+            rows.append([*(f"{count:,}" for count in counts), *scores])
+    return markdown(rows)
+
+
+def carry_over(options):
+    """The served LSTM, trained on what the CRF chose."""
+    scores = {}
+    for trial in trials(options):
+        served = with_lstm(trial)
+        corpora = {
+            "the first 1,000 sentences": trial.corpus.gold,
+            "random, 50k characters": outcome(trial, RANDOMLY, ROUND, ROUNDS).labelled,
+            "random, 100k characters": outcome(trial, RANDOMLY, Budget(characters=100_000)).labelled,
+            "value, 50k characters": outcome(trial, Settings(), ROUND, ROUNDS).labelled,
+            "value-quick, 50k shown": outcome(trial, Settings(quick=True), ROUND, ROUNDS).labelled,
+        }
+        for name, labelled in corpora.items():
+            pair = [evaluate(one.model(labelled), trial.scored).f1 for one in (trial, served)]
+            scores.setdefault(name, []).append(pair)
+    rows = [[name, *map(spread, zip(*pairs, strict=True))] for name, pairs in scores.items()]
+    return markdown([["Labels", "CRF", "LSTM"], *rows])
+
+
+def marginals(options):
+    """The served LSTM, trained on what it chose itself and on what the CRF chose."""
+    own, crfs = [], []
+    for trial in trials(options):
+        served = with_lstm(trial)
+        own.append(outcome(served, Settings(scorer="network"), ROUND, ROUNDS).point.f1)
+        crfs.append(
+            evaluate(served.model(outcome(trial, Settings(), ROUND, ROUNDS).labelled), trial.scored).f1
+        )
+    return markdown([["Marginals", "The LSTM's F1"], ["CRF", spread(crfs)], ["LSTM", spread(own)]])
+
+
+def table_3(options):
+    strategies = {
+        f"{name}, H_{entropy}": Settings(strategy=name, entropy=entropy)
+        for name in ("avg", "max", "avgmax")
+        for entropy in ("category", "label")
+    }
+    strategies |= {"wba": Settings(strategy="wba"), RANDOM: RANDOMLY, "value": Settings()}
+    splits = paper_trials(options)
+    first = [outcome(trial, RANDOMLY, PAPER_ROUND, rounds=0).point.f1 for trial in splits]
+    rows = [["Strategy", "F1", "Characters"], ["the first model", spread(first), ""]]
+    for name, settings in strategies.items():
+        points = [outcome(trial, settings, PAPER_ROUND).point for trial in splits]
+        characters = mean(point.characters for point in points)
+        rows.append([name, spread([point.f1 for point in points]), f"{characters:,.0f}"])
+    return markdown(rows)
+
+
+def with_partial_repeats(trial):
+    """Doubles the pool as reposts would: 500 openings each go before the second halves of other sentences."""
+    draw = random.Random(trial.recipe.seed)
+    halves = [(one.words[: len(one.spans) // 2], one.words[len(one.spans) // 2 :]) for one in trial.pool]
+    openings = [opening for opening, _ in draw.sample(halves, 500)]
+    repeats = [Sentence.from_words(draw.choice(openings) + ending) for _, ending in halves]
+    return replace(trial, pool=[*trial.pool, *repeats])
+
+
+def figure_3(options):
+    splits = paper_trials(options)
+    pools = {"as it is": splits, "with partial repeats": list(map(with_partial_repeats, splits))}
+    strategies = {f"max, λ = {limit}": replace(MAX, repeat_limit=limit) for limit in LAMBDAS}
+    strategies["max, β = 0"] = replace(MAX, beta=0)
+    rows = [
+        [
+            name,
+            *(
+                spread([outcome(one, settings, PAPER_ROUND).point.f1 for one in own])
+                for own in pools.values()
+            ),
+        ]
+        for name, settings in strategies.items()
+    ]
+    return markdown([["Strategy", *(f"Pool {name}" for name in pools)], *rows])
+
+
+def without_viterbi(model):
+    manifest = replace(model.bundle.manifest, settings=model.bundle.manifest.settings | {"viterbi": False})
+    return Segmenter(replace(model.bundle, manifest=manifest))
+
+
+def figures_4_and_5(options):
+    """As in the paper, the corpus grows by half."""
+    scores = {}
+    for trial in paper_trials(options):
+        corpora = {
+            "Original": trial.corpus.gold,
+            "Random": outcome(trial, RANDOMLY, PAPER_ROUND).labelled,
+            "AL": outcome(trial, MAX, PAPER_ROUND).labelled,
+        }
+        recipe = Recipe("zhang2018", seed=trial.recipe.seed, epochs=options.epochs)
+        off = dict.fromkeys(("crf", "pmi", "ap"), False)
+        recipes = [replace(recipe, features=off | {"pretrained": on}) for on in (False, True)]
+        for name, labelled in corpora.items():
+            plain, pretrained = (replace(trial, recipe=one).model(labelled) for one in recipes)
+            models = without_viterbi(plain), plain, pretrained
+            scores.setdefault(name, []).append([evaluate(model, trial.scored).f1 for model in models])
+    rows = [[name, *map(spread, zip(*own, strict=True))] for name, own in scores.items()]
+    return markdown([["Corpus", "LSTM", "LSTM+VTB", "LSTM+VTB+WE"], *rows])
+
+
+TABLES = {
+    table.__name__.replace("_", "-"): table
+    for table in (savings, long_run, carry_over, marginals, table_3, figure_3, figures_4_and_5)
+}
+
+
+def main():
+    parser = parser_for(__doc__)
+    parser.add_argument("table", choices=TABLES)
+    parser.add_argument("--seeds", type=int, nargs="+", default=[0, 1, 2])
+    parser.add_argument("--whole", action="store_true", help="do not split the sentences of nlpcc2016")
+    parser.add_argument("--epochs", type=int, default=4, help="of the paper's LSTM")
+    options = parser.parse_args()
+    print(TABLES[options.table](options))
+
+
+if __name__ == "__main__":
+    main()
