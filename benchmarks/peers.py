@@ -42,7 +42,7 @@ def ltp_batch(training_file):
     path = BUILD / "ltp.bin"
     if not path.exists():
         trainer = CWSTrainer()
-        trainer.epoch, trainer.algorithm, trainer.verbose = 10, Algorithm("AP", 1), False
+        trainer.epoch, trainer.algorithm, trainer.compress = 10, Algorithm("AP", 1), False
         trainer.load_train_data(str(training_file))
         trainer.train().save(str(path))
     model = CWSModel.load(str(path))

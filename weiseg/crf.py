@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from weiseg import simd
 from weiseg.arrays import Bytes, Codes, Floats, Ints, Keys, Shorts
 from weiseg.features import CEILING_SHIFT, CEILINGS, END, WORD_SLOTS, Features, Tables
 from weiseg.kernel import kernel
 from weiseg.keytable import extend, find_all, key_table
-from weiseg.simd import add_4, prefetch
 from weiseg.text import shapes
 from weiseg.text.scan import Units
 
@@ -129,11 +129,13 @@ def _rows(
 
 @kernel
 def _sum_rows(rows: Ints, weights: Floats) -> Floats:
-    scores = np.zeros((len(rows), 4), np.float32)
+    scores = np.empty((len(rows), 4), np.float32)
     for unit in range(len(rows)):
         coming = min(unit + 4, len(rows) - 1)
         for template in (0, 5, 9, 11, 12):  # these reach rows that no earlier unit has read
-            prefetch(weights, 4 * rows[coming, template])
+            simd.prefetch(weights, 4 * rows[coming, template])
+        total = simd.zeros(4)
         for template in range(TEMPLATES):
-            add_4(scores, 4 * unit, weights, 4 * rows[unit, template], 1.0)
+            total = simd.add(total, weights, 4 * rows[unit, template], 1.0)
+        simd.store(scores, 4 * unit, total)
     return scores

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from weiseg.arrays import Bytes, Codes, Floats, Ints, Keys, Shorts
 from weiseg.kernel import inner, kernel
-from weiseg.keytable import EMPTY, extend, find, find_all, key_table
+from weiseg.keytable import EMPTY, extend, find_all, key_table
 from weiseg.lattice import CUT
 from weiseg.text.scan import Units
 
@@ -75,26 +75,29 @@ def _look_up(
     size = len(symbols)
     words = np.zeros((size + 1, WORD_SLOTS), np.uint16)
     # All walks through the trie take a step together, so that their cache misses overlap.
-    firsts, keys, values = np.empty(size, np.int32), np.empty(size, np.uint64), find_all(lexicon, pairs)
-    walking = 0
-    for first in range(size):
-        value = values[first] * (gaps[first] != CUT)
-        words[first, BEGIN_2] = words[first + 1, END_2] = value >> 1
-        firsts[walking], keys[walking] = first, pairs[first]
-        walking += value & 1 & (gaps[min(first + 1, size - 1)] != CUT)
+    firsts, keys, values = np.empty(size, np.uint32), np.empty(size, np.uint64), find_all(lexicon, pairs)
+    walking = np.uint32(0)  # positions are unsigned, so that indexing does not test for wrapping
+    for unit in range(size - 1):
+        value = values[unit] * (gaps[unit] != CUT)
+        words[unit, BEGIN_2] = words[unit + 1, END_2] = value >> 1
+        firsts[walking], keys[walking] = unit, pairs[unit]
+        walking = np.uint32(walking + (value & 1 & (gaps[unit + 1] != CUT)))
     for reach in range(2, MAX_WORD_UNITS):
         for walk in range(walking):
-            keys[walk] = extend(keys[walk], symbols[firsts[walk] + reach])
-        values, walking = find_all(lexicon, keys[:walking]), 0
+            keys[walk] = extend(keys[walk], symbols[np.uint32(firsts[walk] + reach)])
+        values, walking = find_all(lexicon, keys[:walking]), np.uint32(0)
         slot = BEGIN_3 if reach == 2 else BEGIN_LONG
         for walk in range(len(values)):
             first, value = firsts[walk], values[walk]
-            if value > 1:
-                words[first, slot] = words[first + reach, slot + 2] = value >> 1
-                for middle in range(first + 1, first + reach):
-                    words[middle, slot + 1] = value >> 1
+            last = np.uint32(first + reach)
+            # A miss writes to the spare last row, which is cheaper than a branch that cannot be predicted.
+            for place in range(reach + 1):
+                row = np.uint32(first + place if value > 1 else size)
+                words[row, slot + (place > 0) + (place == reach)] = value >> 1
             firsts[walking], keys[walking] = first, keys[walk]
-            walking += value & 1 & (gaps[first + reach] != CUT)
+            walking = np.uint32(walking + (value & 1 & (gaps[last] != CUT)))
+        if not walking:
+            break
     return singles, pairs, words[:size], find_all(pmi, pairs)
 
 
@@ -115,9 +118,8 @@ def _z_scored(pmi: int) -> float:
 
 
 @inner
-def _scaled(varieties: Ints, unit: int, first: int, stop: int, length: int, field: int) -> float:
-    """One variety of the string that starts at `unit`, from -1 to 1."""
-    packed = varieties[unit, length - 2] if first <= unit < stop else 0
+def _scaled(packed: int, field: int) -> float:
+    """One variety of a string, from -1 to 1."""
     return ((packed >> field * VARIETY_BITS) & VARIETY_MAX) * (2 / VARIETY_MAX) - 1
 
 
@@ -125,25 +127,36 @@ def _scaled(varieties: Ints, unit: int, first: int, stop: int, length: int, fiel
 def numbers(symbols: Codes, bounds: Ints, pairs: Keys, pmi: Ints, variety: Keys, columns: int) -> Floats:
     """The numeric inputs of Zheng et al., section 3.2: the two of PMI, or all `NUMBER_COLUMNS`."""
     result = np.empty((len(symbols), columns), np.float32)
-    varieties = np.zeros((len(symbols) if columns == NUMBER_COLUMNS else 0, 2), np.int32)
     for text in range(len(bounds) - 1):
-        first, stop = bounds[text], bounds[text + 1]
-        for unit in range(first, stop):
-            result[unit, 0] = _z_scored(pmi[unit - 1] if unit > first else 0)
-            result[unit, 1] = _z_scored(pmi[unit])
-        if columns != NUMBER_COLUMNS:
-            continue
-        for unit in range(first, stop - 1):
-            varieties[unit, 0] = find(variety, pairs[unit])
-            if unit + 2 < stop:
-                varieties[unit, 1] = find(variety, extend(pairs[unit], symbols[unit + 2]))
-        for unit in range(first, stop):
-            for length in (2, 3):
-                av, pv, ending_here = 4 * length - 6, 2 * length + 6, unit - length + 1
-                result[unit, av] = _scaled(varieties, unit, first, stop, length, LEFT_AV)
-                result[unit, av + 1] = _scaled(varieties, unit + 1, first, stop, length, LEFT_AV)
-                result[unit, av + 2] = _scaled(varieties, ending_here, first, stop, length, RIGHT_AV)
-                result[unit, av + 3] = _scaled(varieties, ending_here - 1, first, stop, length, RIGHT_AV)
-                result[unit, pv] = _scaled(varieties, unit, first, stop, length, LEFT_PV)
-                result[unit, pv + 1] = _scaled(varieties, ending_here, first, stop, length, RIGHT_PV)
+        before = 0
+        for unit in range(bounds[text], bounds[text + 1]):
+            result[unit, 0], result[unit, 1], before = _z_scored(before), _z_scored(pmi[unit]), pmi[unit]
+    if columns != NUMBER_COLUMNS:
+        return result
+    # A pair with END is in no table, and so neither is a triple that starts with one or ends with END.
+    triples = np.empty_like(pairs)
+    for text in range(len(bounds) - 1):
+        for unit in range(bounds[text], bounds[text + 1]):
+            triples[unit] = extend(pairs[unit], symbols[unit + 2] if unit + 2 < bounds[text + 1] else END)
+    for length, keys in ((2, pairs), (3, triples)):
+        # So the strings that would span two texts are unknown, and only the batch needs padding.
+        packed = np.zeros(len(keys) + length + 1, np.int32)
+        found = find_all(variety, keys)
+        for unit in range(len(keys)):
+            packed[unit + length] = found[unit]
+        av, pv = 4 * length - 6, 2 * length + 6
+        for text in range(len(bounds) - 1):
+            for unit in range(bounds[text], bounds[text + 1]):
+                starting, ending = packed[unit + length], packed[unit + 1]
+                following = packed[unit + length + 1] if unit + 1 < bounds[text + 1] else 0
+                preceding = packed[unit] if unit > bounds[text] else 0
+                result[unit, av], result[unit, av + 1] = (
+                    _scaled(starting, LEFT_AV),
+                    _scaled(following, LEFT_AV),
+                )
+                result[unit, av + 2], result[unit, av + 3] = (
+                    _scaled(ending, RIGHT_AV),
+                    _scaled(preceding, RIGHT_AV),
+                )
+                result[unit, pv], result[unit, pv + 1] = _scaled(starting, LEFT_PV), _scaled(ending, RIGHT_PV)
     return result

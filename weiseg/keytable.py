@@ -10,7 +10,7 @@ from weiseg.simd import prefetch
 EMPTY = np.uint64(0x243F6A8885A308D3)
 """The key of the empty string."""
 MAX_VALUE = (1 << 24) - 1
-LOOK_AHEAD = 16
+LOOK_AHEAD = 48
 
 _MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 _VALUE_BITS = np.uint64(MAX_VALUE)
@@ -38,7 +38,7 @@ def find(slots: Keys, key: np.uint64) -> int:
 
 
 @inner
-def expect(slots: Keys, key: np.uint64) -> None:
+def _expect(slots: Keys, key: np.uint64) -> None:
     """Starts to load the slot of a key that will be looked up soon."""
     prefetch(slots, int(np.int64(key)) & (len(slots) - 1))
 
@@ -72,8 +72,10 @@ def key_table(keys: Keys, values: Ints | None = None) -> Keys:
 @kernel
 def find_all(slots: Keys, keys: Keys) -> Ints:
     values = np.empty(len(keys), np.int32)
+    for index in range(min(LOOK_AHEAD, len(keys))):
+        _expect(slots, keys[index])
     for index in range(len(keys)):
-        expect(slots, keys[min(index + LOOK_AHEAD, len(keys) - 1)])
+        _expect(slots, keys[np.uint64(min(index + LOOK_AHEAD, len(keys) - 1))])
         values[index] = find(slots, keys[index])
     return values
 

@@ -28,6 +28,13 @@ def _constrained(scores: Floats, unit: int, gap: int) -> _Four:
     return scores[unit, B] + join, scores[unit, M] + join, scores[unit, E] + cut, scores[unit, S] + cut
 
 
+@inner
+def _less_best(b: np.float32, m: np.float32, e: np.float32, s: np.float32) -> _Four:
+    """Doing this now and then keeps float32 exact enough over a text of any length."""
+    best = max(max(b, m), max(e, s))
+    return b - best, m - best, e - best, s - best
+
+
 @kernel
 def cut_margins(scores: Floats, gaps: Bytes, bounds: Ints, transitions: Floats) -> Floats:
     """Viterbi, run from both ends: how much the best path that cuts each gap beats the best that does not.
@@ -42,9 +49,8 @@ def cut_margins(scores: Floats, gaps: Bytes, bounds: Ints, transitions: Floats) 
         for unit in range(bounds[text], bounds[text + 1]):
             own = _constrained(scores, unit, gaps[unit])
             b, m, e, s = b + own[B], m + own[M], e + own[E], s + own[S]
-            # Rescaling keeps float32 exact enough over a text of any length.
-            best = max(max(b, m), max(e, s))
-            b, m, e, s = b - best, m - best, e - best, s - best
+            if (unit - bounds[text]) & 7 == 7:
+                b, m, e, s = _less_best(b, m, e, s)
             forward[unit, B], forward[unit, M], forward[unit, E], forward[unit, S] = b, m, e, s
             b, m, e, s = (
                 max(e + t[E, B], s + t[S, B]),
@@ -58,8 +64,8 @@ def cut_margins(scores: Floats, gaps: Bytes, bounds: Ints, transitions: Floats) 
             margins[unit] = cut - max(forward[unit, B] + b, forward[unit, M] + m)
             own = _constrained(scores, unit, gaps[unit])
             b, m, e, s = b + own[B], m + own[M], e + own[E], s + own[S]
-            best = max(max(b, m), max(e, s))
-            b, m, e, s = b - best, m - best, e - best, s - best
+            if (unit - bounds[text]) & 7 == 7:
+                b, m, e, s = _less_best(b, m, e, s)
             b, m, e, s = (
                 max(m + t[B, M], e + t[B, E]),
                 max(m + t[M, M], e + t[M, E]),

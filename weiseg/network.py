@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from weiseg import simd
 from weiseg.arrays import Bytes, Codes, Floats, Ints, Keys, Quantised, Shorts
 from weiseg.errors import DamagedBundleError
 from weiseg.features import NUMBER_COLUMNS, WORD_SLOTS, Features, Tables, numbers
 from weiseg.kernel import inner, kernel
 from weiseg.keytable import find_all, key_table
 from weiseg.lattice import NO_TRANSITIONS
-from weiseg.simd import add_16, prefetch
 from weiseg.text import shapes
 from weiseg.text.scan import Units
 
@@ -24,7 +24,8 @@ MAX_STEPS = 256
 """A longer text is scored in windows of this many units."""
 CONTEXT = 16
 """Units at the inner ends of a window, which are read but take their scores from its neighbour."""
-BATCH_UNITS = 2048
+LANES = 16
+BATCH_UNITS = 4096
 """Padded units in one run. Larger batches fall out of the CPU's cache."""
 
 
@@ -69,7 +70,7 @@ class Network:
         start = 0
         for stop in breaks.tolist():
             inputs, lengths = _embed(windows, start, stop, ids, units.shapes, words, values, *self._rows)
-            if self._width % 16:
+            if self._width % LANES:
                 inputs = inputs[..., : self._width]
             (padded,) = self._run(["scores"], {"inputs": inputs, "lengths": lengths}, None)
             if padded.shape != (len(inputs) * (stop - start), 4):
@@ -101,8 +102,8 @@ def _prepare(
 
 
 def _in_lanes(table: NDArray[Any]) -> NDArray[Any]:
-    """A copy with rows padded to whole vectors of 16, that starts on a cache line."""
-    count, width = len(table), -(-table.shape[1] // 16) * 16
+    """A copy with rows padded to whole vectors, that starts on a cache line."""
+    count, width = len(table), -(-table.shape[1] // LANES) * LANES
     space = np.zeros(count * width + 64, table.dtype)
     first = -space.ctypes.data % 64 // table.itemsize
     padded = space[first : first + count * width].reshape(count, width)
@@ -181,32 +182,29 @@ def _embed(
     width, columns = rows.shape[1], values.shape[1]
     first_word = shapes.COUNT + columns
     first_single = first_word + WORD_SLOTS * word_classes
-    inputs = np.zeros((windows[start, 1], stop - start, width), np.float32)
-    lengths = np.empty(stop - start, np.int32)
-    for window in range(stop - start):
-        lengths[window] = windows[start + window, 1]
-        for step in range(lengths[window]):
-            unit = np.uint64(windows[start + window, 0] + step)
-            if window + 1 < stop - start:
-                coming = windows[start + window + 1, 0] + min(step, windows[start + window + 1, 1] - 1)
-                prefetch(pair_rows, 2 * ids[coming, 2] * width)
-                prefetch(rows, (first_single + ids[coming, 0]) * width)
-            for lane in range(0, width, 16):
-                at = (step * (stop - start) + window) * width + lane
-                add_16(inputs, at, rows, (first_single + ids[unit, 0]) * width + lane, 1.0)
-                add_16(inputs, at, rows, unit_shapes[unit] * width + lane, 1.0)
-                add_16(inputs, at, pair_rows, 2 * ids[unit, 1] * width + lane, pair_scale)
-                add_16(inputs, at, pair_rows, (2 * ids[unit, 2] + 1) * width + lane, pair_scale)
-                for column in range(columns):
-                    add_16(inputs, at, rows, (shapes.COUNT + column) * width + lane, values[unit, column])
+    texts, steps = stop - start, windows[start, 1]
+    inputs, lengths = np.empty((steps, texts, width), np.float32), np.empty(texts, np.int32)
+    for text in range(texts):
+        first, lengths[text] = windows[start + text, 0], windows[start + text, 1]
+        ahead = start + min(text + 1, texts - 1)
+        for unit in range(windows[ahead, 0], windows[ahead, 0] + windows[ahead, 1]):
+            simd.prefetch(pair_rows, 2 * ids[unit, 2] * width)
+            simd.prefetch(rows, (first_single + ids[unit, 0]) * width)
+        for lane in range(0, width, LANES):
+            for step in range(lengths[text]):
+                row = np.uint64(first + step)  # unsigned, so that indexing does not test for wrapping
+                total = simd.add(simd.zeros(LANES), pair_rows, 2 * ids[row, 1] * width + lane, pair_scale)
+                total = simd.add(total, pair_rows, (2 * ids[row, 2] + 1) * width + lane, pair_scale)
+                total = simd.add(total, rows, (first_single + ids[row, 0]) * width + lane, 1.0)
+                total = simd.add(total, rows, unit_shapes[row] * width + lane, 1.0)
                 for slot in range(WORD_SLOTS):
-                    add_16(
-                        inputs,
-                        at,
-                        rows,
-                        (first_word + slot * word_classes + words[unit, slot]) * width + lane,
-                        1.0,
-                    )
+                    listed = first_word + slot * word_classes + words[row, slot]
+                    total = simd.add(total, rows, listed * width + lane, 1.0)
+                for column in range(columns):
+                    total = simd.add(total, rows, (shapes.COUNT + column) * width + lane, values[row, column])
+                simd.store(inputs, (step * texts + text) * width + lane, total)
+            for step in range(lengths[text], steps):
+                simd.store(inputs, (step * texts + text) * width + lane, simd.zeros(LANES))
     return inputs, lengths
 
 
@@ -215,5 +213,5 @@ def _unpad(padded: Floats, windows: Ints, start: int, stop: int, scores: Floats)
     for window in range(stop - start):
         first = windows[start + window, 0]
         for unit in range(windows[start + window, 2], windows[start + window, 3]):
-            for tag in range(4):
-                scores[unit, tag] = padded[(unit - first) * (stop - start) + window, tag]
+            place = (unit - first) * (stop - start) + window
+            simd.store(scores, 4 * unit, simd.add(simd.zeros(4), padded, 4 * place, 1.0))

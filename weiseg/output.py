@@ -1,6 +1,6 @@
 """Turns decided gaps into tokens: their strings, offsets, kinds and confidences."""
 
-from itertools import chain, pairwise
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -43,18 +43,15 @@ class Tokens(NamedTuple):
     firsts: Ints
     lasts: Ints
 
+    # Splitting one string makes words far faster than a slice for each. No token holds a line break.
     def flat_words(self) -> list[str]:
-        # One split makes strings far faster than a slice for each. No token holds a line break.
-        words = self._written(as_lines=False).split("\n")
-        words.pop()
-        return words
+        return list(filter(None, self._written("\n", "\n").split("\n")))
 
     def words(self) -> list[list[str]]:
-        words = self.flat_words()
-        return [words[start:stop] for start, stop in pairwise(self.bounds.tolist())]
+        return [text.split("\n") if text else [] for text in self._written("\n", "\r").split("\r")[:-1]]
 
     def lines(self) -> list[str]:
-        return self._written(as_lines=True).split("\n")[:-1]
+        return self._written(" ", "\n").split("\n")[:-1]
 
     def spans(
         self, offsets: Offsets, marginals: Floats | None, latin_is_word: bool, words: bool = False
@@ -70,10 +67,10 @@ class Tokens(NamedTuple):
         confidences = None if marginals is None else _confidences(self.firsts, self.lasts, marginals)
         return Spans(self.bounds, starts, ends, kinds, confidences, self.flat_words() if words else None)
 
-    def _written(self, as_lines: bool) -> str:
+    def _written(self, between: str, after: str) -> str:
         units = self.units
         columns = units.codes, units.origins, units.starts, units.ends
-        return str(_write(*columns, *self[1:], as_lines).data, "utf-32-le", "surrogatepass")
+        return str(_write(*columns, *self[1:], ord(between), ord(after)).data, "utf-32-le", "surrogatepass")
 
 
 def tokens_of(units: Units, margins: Floats, inside: Codes = _NOTHING_INSIDE) -> Tokens:
@@ -137,28 +134,33 @@ def _write(
     bounds: Ints,
     firsts: Ints,
     lasts: Ints,
-    as_lines: bool,
+    between: int,
+    after: int,
 ) -> Codes:
-    """A line for each token or, `as_lines`, for each text: its tokens with spaces between, and `_` inside."""
-    room = len(firsts) + len(bounds)
+    """The tokens of each text with `between` between them and `after` after them."""
+    room = len(firsts) + len(bounds) + 4
     for token in range(len(firsts)):
-        room += ends[lasts[token]] - starts[firsts[token]]
+        room += ends[np.uint32(lasts[token])] - starts[np.uint32(firsts[token])]
     written = np.empty(room, np.uint32)
     size = 0
     for text in range(len(bounds) - 1):
         origin = origins[text]
         for token in range(bounds[text], bounds[text + 1]):
-            index, stop = origin + starts[firsts[token]], origin + ends[lasts[token]]
-            while index < stop:
-                code = codes[index]
-                is_space = code == 0x20 or code == 0xA0 or code == 0x3000
-                written[size] = ord("_") if as_lines and is_space else code
-                size, index = size + 1, index + 1
-            written[size] = ord(" ") if as_lines else ord("\n")
-            size += 1
-        if as_lines:
-            size += bounds[text] == bounds[text + 1]
-            written[size - 1] = ord("\n")
+            start = origin + starts[np.uint32(firsts[token])]
+            length = origin + ends[np.uint32(lasts[token])] - start
+            if length <= 4 and between != ord(" ") and start + 4 <= len(codes):
+                # Copying four whatever the length saves a loop whose end cannot be predicted.
+                for place in range(4):
+                    written[np.uint32(size + place)] = codes[np.uint32(start + place)]
+            else:
+                for place in range(length):
+                    code = codes[start + place]
+                    is_space = code == 0x20 or code == 0xA0 or code == 0x3000
+                    written[size + place] = ord("_") if is_space and between == ord(" ") else code
+            written[np.uint32(size + length)] = between
+            size += length + 1
+        size += bounds[text] == bounds[text + 1]
+        written[size - 1] = after
     return written[:size]
 
 

@@ -33,15 +33,14 @@ class _Graph:
         self.nodes.append(helper.make_node(operator, names, [output], **attributes))
         return output
 
-    def linear(self, source: str, layer: torch.nn.Linear, scale: float = 1) -> str:
-        return self.add("Gemm", source, layer.weight.T * scale, layer.bias * scale)
-
-    def windows(self, source: str, radius: int) -> str:
+    def shifted(self, source: str, radius: int) -> list[str]:
+        """For each place in a window, what stands there at each step."""
         padded = self.add("Pad", source, [radius, 0, 0, radius, 0, 0])
         ends = [*range(-2 * radius, 0), 1 << 30]
-        return self.add(
-            "Concat", *(self.add("Slice", padded, [at], [end], [0]) for at, end in enumerate(ends)), axis=2
-        )
+        return [
+            source if at == radius else self.add("Slice", padded, [at], [end], [0])
+            for at, end in enumerate(ends)
+        ]
 
     def _constant(self, value: Tensor | list[int]) -> str:
         array = np.array(value, np.int64) if isinstance(value, list) else value.detach().cpu().numpy()
@@ -52,12 +51,19 @@ class _Graph:
 def _states(graph: _Graph, body: Body) -> str:
     """The input of the output layer, as [step × text, feature]."""
     if isinstance(body, Window):
-        windows = graph.add("Flatten", graph.windows(graph.add("Relu", "inputs"), body.RADIUS), axis=2)
-        return graph.add("Relu", graph.linear(windows, body.hidden))
+        # A product for each place is faster than one over their concatenation.
+        places = graph.shifted(graph.add("Relu", "inputs"), body.RADIUS)
+        sums: str | Tensor = body.hidden.bias
+        for place, weight in zip(places, body.hidden.weight.T.chunk(len(places)), strict=True):
+            sums = graph.add("Gemm", graph.add("Flatten", place, axis=2), weight, sums)
+        return graph.add("Relu", sums)
     if isinstance(body, PeepholeLstm):
         weights = body.from_input.weight[None], body.from_output.weight[None]
         bias = torch.cat([body.from_input.bias, torch.zeros_like(body.from_input.bias)])[None]
-        windows, peepholes = graph.windows("inputs", body.RADIUS), body.peepholes.flatten()[None]
+        windows, peepholes = (
+            graph.add("Concat", *graph.shifted("inputs", body.RADIUS), axis=2),
+            body.peepholes.flatten()[None],
+        )
         states = graph.add(
             "LSTM", windows, *weights, bias, "lengths", "", "", peepholes, hidden_size=body.output.in_features
         )
@@ -83,7 +89,9 @@ def _states(graph: _Graph, body: Body) -> str:
 
 def export(body: Body, width: int) -> bytes:
     graph = _Graph()
-    graph.linear(_states(graph, body), body.output, SCORE_SCALE)
+    graph.add(
+        "Gemm", _states(graph, body), body.output.weight.T * SCORE_SCALE, body.output.bias * SCORE_SCALE
+    )
     graph.nodes[-1].output[0] = "scores"
     inputs = [
         helper.make_tensor_value_info("inputs", TensorProto.FLOAT, ["steps", "texts", width]),

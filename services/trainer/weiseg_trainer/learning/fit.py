@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.optim import Adam, Optimizer, SparseAdam
+from torch.optim import SGD, Adam, Optimizer, SparseAdam
 
 from weiseg import lattice
 from weiseg.arrays import Floats, Ints
@@ -28,6 +28,7 @@ from weiseg_trainer.learning.recipe import Preset, Progress, Report
 PATIENCE = 5
 """Training stops after this many epochs without a better dev score."""
 _SENTENCE_UNITS = 35
+_PAIR_RATE = 4.0
 _MIN_STEPS_AN_EPOCH, _MIN_BATCH_UNITS = 150, 64
 _GOLD_SHARE = 0.25
 """Gold sentences are repeated until they make about this much of an epoch beside a teacher's."""
@@ -117,11 +118,6 @@ def fit(lessons: Lessons, settings: Preset, seed: int, report: Report) -> Tagger
         for some, looked_up in ((units, features), (dev_units, look_up(dev_units, lessons.tables)))
     )
 
-    embeddings = [inputs.singles.weight, inputs.pairs.weight]
-    dense = [
-        weight for weight in tagger.parameters() if weight.requires_grad and weight not in set(embeddings)
-    ]
-    optimisers: list[Optimizer] = [SparseAdam(embeddings), Adam(dense, fused=True)]
     lengths, random = np.diff(units.bounds), np.random.default_rng(seed)
     repeats = max(
         1, round(len(lessons.taught.probabilities) / len(allowed) * _GOLD_SHARE / (1 - _GOLD_SHARE))
@@ -130,6 +126,7 @@ def fit(lessons: Lessons, settings: Preset, seed: int, report: Report) -> Tagger
     batch_units = min(
         settings.batch_size * _SENTENCE_UNITS, max(_MIN_BATCH_UNITS, len(targets) // _MIN_STEPS_AN_EPOCH)
     )
+    optimisers = _optimisers(tagger, settings.learning_rate, batch_units)
     best_f1, best_epoch, best_weights = -1.0, 0, {}
     for epoch in range(settings.epochs):
         tagger.train()
@@ -137,10 +134,9 @@ def fit(lessons: Lessons, settings: Preset, seed: int, report: Report) -> Tagger
         for step, batch in enumerate(batches):
             rows, scores = tagger(encoded, units.bounds, batch)
             loss_of(scores, targets[rows]).backward()  # type: ignore[no-untyped-call]
+            rate_left = 1 - (epoch + step / len(batches)) / settings.epochs
             for optimiser in optimisers:
-                optimiser.param_groups[0]["lr"] = settings.learning_rate * (
-                    1 - (epoch + step / len(batches)) / settings.epochs
-                )
+                optimiser.param_groups[0]["lr"] = optimiser.defaults["lr"] * rate_left
                 optimiser.step()
                 optimiser.zero_grad()
         f1 = _f1(tagger.scores(dev_encoded, dev_units), dev_units, lessons.dev)
@@ -153,6 +149,19 @@ def fit(lessons: Lessons, settings: Preset, seed: int, report: Report) -> Tagger
             break
     tagger.load_state_dict(best_weights)
     return tagger
+
+
+def _optimisers(tagger: Tagger, rate: float, batch_units: int) -> list[Optimizer]:
+    """Pairs get plain SGD: Adam's steps do not shrink with the error, so it learns rare pairs by heart."""
+    singles, pairs = tagger.inputs.singles.weight, tagger.inputs.pairs.weight
+    dense = [
+        weight for weight in tagger.parameters() if weight.requires_grad and weight not in {singles, pairs}
+    ]
+    return [
+        Adam(dense, rate, fused=True),
+        SparseAdam([singles], rate),
+        SGD([pairs], _PAIR_RATE * rate * batch_units),
+    ]
 
 
 def _f1(scores: Floats, units: Units, gold: Sequence[Sentence]) -> float:

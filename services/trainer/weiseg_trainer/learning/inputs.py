@@ -27,7 +27,7 @@ from weiseg_trainer.learning.embeddings import Embeddings
 from weiseg_trainer.learning.recipe import Preset
 
 # Hiding ids in training teaches the network to do without them, as it must for new words.
-_PAIR_DROPOUT, _SINGLE_DROPOUT, _PRETRAINED_DROPOUT = 0.5, 0.08, 0.05
+_PAIR_DROPOUT, _SINGLE_DROPOUT, _PRETRAINED_DROPOUT = 0.3, 0.08, 0.05
 _PRETRAINED_SCALE = 0.3
 
 
@@ -80,7 +80,7 @@ class InputLayer(nn.Module):
         self.single_keys = vocabulary(features.singles, 50_000, known[0], nothing if reads_pairs else given)
         self.pair_keys = vocabulary(features.pairs, limit, known[1], given)
         self.singles = nn.Embedding(len(self.single_keys) + 1, size, sparse=True)
-        self.pairs = nn.Embedding(len(self.pair_keys) + 1, size, sparse=True)
+        self.pairs = nn.Embedding(len(self.pair_keys) + 1, size, padding_idx=0, sparse=True)
         self.register_buffer("single_vectors", _aligned(pretrained, self.single_keys, size), persistent=False)
         self.register_buffer("pair_vectors", _aligned(pretrained, self.pair_keys, size), persistent=False)
         nn.init.normal_(self.singles.weight, std=0.0 if base else 0.1)
