@@ -79,7 +79,7 @@ def _prefetch(_: Any, array: Any, index: Any) -> Any:
 
 zeros = cast(Callable[[int], Vector], intrinsic(prefer_literal=True)(_zeros))
 add = cast(Callable[[Vector, NDArray[Any], int, float], Vector], intrinsic(_add))
-"""`add(total, source, start, scale)` is `total` plus `scale` times the numbers of `source` from `start` on."""
+"""`add(total, source, start, scale)` is `total` plus `scale` times `source` from `start` on."""
 store = cast(Callable[[NDArray[Any], int, Vector], None], intrinsic(_store))
 prefetch = cast(Callable[[NDArray[Any], int], None], intrinsic(_prefetch))
 """Starts to load an element into the cache. The position may be out of bounds."""

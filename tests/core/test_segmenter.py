@@ -108,7 +108,7 @@ def test_a_long_text_is_cut_as_well_as_its_sentences(zh, test_set):
 
 
 def test_the_shipped_models_score_as_their_card_says(shipped, test_set):
-    assert evaluate(shipped, test_set).f1 > 94
+    assert evaluate(shipped, test_set).f1 > 95.5
     assert all(shipped.rules.values())
 
 
