@@ -8,6 +8,7 @@ from pathlib import Path
 
 from benchmarks.common import CORPORA, JIEBA_WORDS, corpus, gold, parser_for, print_table, trained
 from weiseg import Segmenter
+from weiseg.bundle import SHIPPED
 from weiseg.scores import evaluate
 from weiseg_trainer.learning.example import example_corpus
 from weiseg_trainer.learning.recipe import Corpus, Recipe
@@ -59,6 +60,17 @@ def time_continuing(data):
     print_table(["Model", "nlpcc2016 dev", "Its own test set", "Seconds"], rows)
 
 
+def score_traditional(data):
+    import opencc
+
+    dev, convert = gold(data, "nlpcc2016", "dev"), opencc.OpenCC("s2tw").convert
+    converted = [sentence._replace(text=convert(sentence.text)) for sentence in dev]
+    rows = [
+        [name, *(evaluate(Segmenter.load(name), each).f1 for each in (dev, converted))] for name in SHIPPED
+    ]
+    print_table(["nlpcc2016 dev", "Simplified", "Traditional"], rows)
+
+
 def score(data, name, threads):
     source, recipe = MODELS[name]
     segmenter = Segmenter(trained(name, partial(with_words, data, source), replace(recipe, threads=threads)))
@@ -72,13 +84,17 @@ def score(data, name, threads):
 
 
 def main():
-    timed = {"time-default": time_default, "time-continuing": time_continuing}
+    reports = {
+        "time-default": time_default,
+        "time-continuing": time_continuing,
+        "traditional": score_traditional,
+    }
     parser = parser_for(__doc__)
-    parser.add_argument("names", nargs="+", choices=[*MODELS, *timed])
+    parser.add_argument("names", nargs="+", choices=[*MODELS, *reports])
     parser.add_argument("--threads", type=int)
     arguments = parser.parse_args()
-    for name in filter(timed.__contains__, arguments.names):
-        timed[name](arguments.data)
+    for name in filter(reports.__contains__, arguments.names):
+        reports[name](arguments.data)
     if rows := [score(arguments.data, name, arguments.threads) for name in arguments.names if name in MODELS]:
         print_table(["Model", "Corpus", "Dev F1", "Test F1"], rows)
 

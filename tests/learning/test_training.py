@@ -90,7 +90,7 @@ def test_the_network_learns_nothing_from_an_open_gap(tmp_path):
     right = sentences("雾芽 很 好")
     wrong_guess = sentences("雾 芽 很 好")[0]._replace(unknown=frozenset({1}))
     corpus = Corpus(right * 50 + [wrong_guess] * 150, right)
-    assert Segmenter(train(corpus, Recipe(epochs=3), tmp_path / "model")).cut("雾芽很好") == [
+    assert Segmenter(train(corpus, Recipe(epochs=15), tmp_path / "model")).cut("雾芽很好") == [
         "雾芽",
         "很",
         "好",
@@ -120,10 +120,10 @@ def test_japanese(tmp_path):
 def test_continuing_from_the_shipped_model_learns_and_does_not_forget(tmp_path, monkeypatch):
     example = example_corpus()
     monkeypatch.setattr(training, "example_corpus", lambda: example._replace(train=example.train[::20]))
-    gold = sentences("我 要 一个 苹果", "这 是 一个 问题", "一个 小时 就 到") * 30
+    gold = sentences("我 想 喝 雾里看茶", "雾里看茶 很 贵", "再 来 一 杯 雾里看茶") * 5
     before, after = Segmenter.load(), Segmenter(train(Corpus(gold), Recipe(init="zh"), tmp_path / "model"))
-    assert "一个" not in before.cut("他有一个问题")
-    assert "一个" in after.cut("他有一个问题")
+    assert "雾里看茶" not in before.cut("他买了雾里看茶")
+    assert "雾里看茶" in after.cut("他买了雾里看茶")
     assert evaluate(after, example.test).f1 > evaluate(before, example.test).f1 - 1
     assert after.bundle.manifest.replays_example
     assert after.bundle.contents["tables"] == Bundle.open("zh").contents["tables"]

@@ -27,6 +27,8 @@ from weiseg_trainer.learning.recipe import Corpus, Preset, Progress, Recipe, Rep
 
 # A model that continues takes short, small steps, so that it keeps what it knew.
 _CONTINUING_EPOCHS, _CONTINUING_RATE = 3, 0.25
+# Beside the replayed corpus, a few new labels are repeated until they are about a fifth of an epoch.
+_MAX_REPEATS = 10
 
 
 def train(corpus: Corpus, recipe: Recipe, out: Path, report: Report = lambda _: None) -> Bundle:
@@ -38,8 +40,11 @@ def train(corpus: Corpus, recipe: Recipe, out: Path, report: Report = lambda _: 
     gold, dev = _split(corpus, recipe.seed)
     rules = _rules(corpus.gold, recipe.language, base, report)
     replays = base is not None and (recipe.init in SHIPPED or base.manifest.replays_example)
+    emphasised: list[Sentence] = []
     if replays:
-        gold += example_corpus().train
+        replayed = example_corpus().train
+        emphasised = gold * (min(_MAX_REPEATS, len(replayed) // (4 * len(gold))) - 1)
+        gold += replayed
 
     cache = Cache(recipe.cache_dir)
     knowledge = Knowledge(corpus, recipe.language, settings, cache, report)
@@ -63,7 +68,7 @@ def train(corpus: Corpus, recipe: Recipe, out: Path, report: Report = lambda _: 
             from weiseg_trainer.learning.fit import Lessons, train_network  # torch takes seconds to import
 
             pretrained = None if base else knowledge.pretrained()
-            lessons = Lessons(gold, dev, scanner, tables, word_factors, pretrained, base=base)
+            lessons = Lessons(gold + emphasised, dev, scanner, tables, word_factors, pretrained, base=base)
             if recipe.teacher and wait_for_crf:
                 from weiseg_trainer.learning.distil import teach
 
