@@ -18,8 +18,8 @@ BERT, XLM_R = "google-bert/bert-base-chinese", "FacebookAI/xlm-roberta-base"
 MODELS = {
     "default": ("nlpcc2016", Recipe()),
     "fast": ("nlpcc2016", Recipe("fast")),
-    "default-taught": ("nlpcc2016", Recipe(teacher=BERT, teacher_characters=1_400_000)),
-    "accurate-taught": ("nlpcc2016", Recipe("accurate", teacher=BERT, teacher_characters=1_400_000)),
+    "default-taught": ("nlpcc2016", Recipe(teacher=BERT, teacher_characters=1_300_000)),
+    "accurate-taught": ("nlpcc2016", Recipe("accurate", teacher=BERT, teacher_characters=1_300_000)),
     "zhT-accurate-taught": ("zhT", Recipe("accurate", teacher=BERT, teacher_characters=600_000)),
     "vi-accurate-taught": ("vi", Recipe("accurate", "vi", teacher=XLM_R, teacher_characters=1_000_000)),
 }

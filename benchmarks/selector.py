@@ -44,7 +44,7 @@ def window_features(text):
 
 
 def baseline_speed(data, texts, folder):
-    """Characters a second of Python features and python-crfsuite's `marginal`."""
+    """Characters a second of Python features and python-crfsuite's `marginal`, at its best of three."""
     trainer = pycrfsuite.Trainer(params={"max_iterations": 10}, verbose=False)
     for sentence in read_gold(data / "research/gold/nlpcc2016/train.txt")[:2000]:
         tags = ("S" if len(word) == 1 else f"B{'M' * (len(word) - 2)}E" for word in sentence.words)
@@ -53,11 +53,13 @@ def baseline_speed(data, texts, folder):
     tagger = pycrfsuite.Tagger()
     tagger.open(str(folder / "baseline.crf"))
     sample = texts[:: max(len(texts) // BASELINE_POSTS, 1)]
-    started = time.perf_counter()
-    for text in sample:
-        tagger.set(window_features(text))
-        [tagger.marginal(tag, at) for at in range(len(text)) for tag in "BMES"]
-    return sum(map(len, sample)) / (time.perf_counter() - started)
+
+    def score():
+        for text in sample:
+            tagger.set(window_features(text))
+            [tagger.marginal(tag, at) for at in range(len(text)) for tag in "BMES"]
+
+    return sum(map(len, sample)) / min(timed(score)[1] for _ in range(3))
 
 
 def timed(work):

@@ -9,7 +9,7 @@ from weiseg.entry import Entry
 from weiseg.errors import InvalidInputError, LimitExceededError
 from weiseg.features import BEGIN_2, BEGIN_3, BEGIN_LONG, MIDDLE_3, MIDDLE_LONG
 from weiseg.kernel import inner, kernel
-from weiseg.keytable import EMPTY, find, key_table, trie_entries
+from weiseg.keytable import EMPTY, expect, extend, find, key_table, trie_entries
 from weiseg.lattice import CUT, JOIN
 from weiseg.text import characters as c
 from weiseg.text.characters import character_table, class_of, folded
@@ -22,6 +22,7 @@ CLEARLY_JOINED = -3.0
 # What an entry asks for. A forced split is stored as SPLIT plus its row in `Dictionary._cuts`.
 PREFER, FORCE, NEVER, SPLIT = 1, 2, 3, 4
 _FIRST, _LAST, _WISH = range(3)
+_LOOK_AHEAD = 8
 
 
 class Dictionary:
@@ -128,6 +129,11 @@ def _match_into(
     for text in range(len(bounds) - 1):
         origin = origins[text]
         for first in range(bounds[text], bounds[text + 1]):
+            # Guesses the keys of a walk to come, so that its slots are in the cache by then.
+            key, ahead = EMPTY, origin + starts[first] + _LOOK_AHEAD
+            for index in range(ahead, min(ahead + 4, len(codes))):
+                key = extend(key, folded(table[codes[index]]))
+                expect(slots, key)
             key, last, value = EMPTY, first, 1
             while (
                 value & 1

@@ -3,11 +3,14 @@
 import logging
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import event
+from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -16,12 +19,20 @@ _OPTIONS = {"nogil": True, "fastmath": {"reassoc", "contract", "arcp", "nsz"}, "
 _NOTICE_AFTER_SECONDS = 1.5
 
 
+class _QuickCache(FunctionCache):  # type: ignore[misc]
+    """Loads compiled code without first importing all of numba's compiler: 0.3 s and 50 MB that it never uses."""
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        rtsys.initialize(context)
+        return self._load_overload(signature, context)
+
+
 def kernel(function: Function) -> Function:
     """Compiles `function` on its first call. It runs without the GIL and checks no bounds."""
-    try:
-        return cast(Function, numba.njit(cache=True, **_OPTIONS)(function))
-    except RuntimeError:  # numba found no folder that it may write to
-        return cast(Function, numba.njit(**_OPTIONS)(function))
+    compiled = numba.njit(**_OPTIONS)(function)
+    with suppress(RuntimeError):  # numba found no folder that it may write to
+        compiled._cache = _QuickCache(function)
+    return cast(Function, compiled)
 
 
 def inner(function: Function) -> Function:

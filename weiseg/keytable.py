@@ -38,7 +38,7 @@ def find(slots: Keys, key: np.uint64) -> int:
 
 
 @inner
-def _expect(slots: Keys, key: np.uint64) -> None:
+def expect(slots: Keys, key: np.uint64) -> None:
     """Starts to load the slot of a key that will be looked up soon."""
     prefetch(slots, int(np.int64(key)) & (len(slots) - 1))
 
@@ -47,6 +47,7 @@ def _expect(slots: Keys, key: np.uint64) -> None:
 def _fill(slots: Keys, keys: Keys, values: Ints) -> None:
     mask = np.uint64(len(slots) - 1)
     for index in range(len(keys)):
+        expect(slots, keys[min(index + LOOK_AHEAD, len(keys) - 1)])
         key = keys[index]
         position = key & mask
         while slots[position] != 0 and (slots[position] ^ key) > _VALUE_BITS:
@@ -73,9 +74,9 @@ def key_table(keys: Keys, values: Ints | None = None) -> Keys:
 def find_all(slots: Keys, keys: Keys) -> Ints:
     values = np.empty(len(keys), np.int32)
     for index in range(min(LOOK_AHEAD, len(keys))):
-        _expect(slots, keys[index])
+        expect(slots, keys[index])
     for index in range(len(keys)):
-        _expect(slots, keys[np.uint64(min(index + LOOK_AHEAD, len(keys) - 1))])
+        expect(slots, keys[np.uint64(min(index + LOOK_AHEAD, len(keys) - 1))])
         values[index] = find(slots, keys[index])
     return values
 

@@ -58,7 +58,7 @@ class Network:
         small = np.concatenate(
             [rows[name].reshape(count, width) for name, count in counts.items()], dtype="f"
         )
-        pairs = rows["pairs"].astype(np.int8).reshape(2 * (len(rows["pair_keys"]) + 1), width)
+        pairs = rows["pairs"].astype(np.int8, copy=False).reshape(2 * (len(rows["pair_keys"]) + 1), width)
         self._rows = _in_lanes(small), tables.word_classes, _in_lanes(pairs), float(rows["pair_scale"])
 
     def scores(self, units: Units, features: Features) -> Floats:

@@ -13,7 +13,7 @@ from typing import NamedTuple, Self, TypeVar
 import numpy as np
 
 from weiseg import lattice, output
-from weiseg.arrays import Bools, Floats
+from weiseg.arrays import Floats
 from weiseg.bundle import Bundle
 from weiseg.dictionary import Dictionary, Matches
 from weiseg.entry import Entry
@@ -37,15 +37,6 @@ class Analysis(NamedTuple):
     units: Units
     marginals: Floats
     """[unit, tag] over B, M, E and S."""
-    cuts: Bools
-    """Whether a word ends after the unit."""
-
-
-class _Decoded(NamedTuple):
-    units: Units
-    margins: Floats
-    tokens: output.Tokens
-    marginals: Floats | None
 
 
 class Segmenter:
@@ -88,15 +79,15 @@ class Segmenter:
 
     def cut(self, text: str, search: bool = False) -> list[str]:
         """The words of a text. `search` adds the listed words inside long words."""
-        return self._decode((text,), search).tokens.flat_words()
+        return self._decode((text,), search)[0].flat_words()
 
     def cut_batch(self, texts: Iterable[str], search: bool = False) -> list[list[str]]:
         """As `cut` for each text, but several times faster."""
-        return list(chain(*self._map(lambda chunk: self._decode(chunk, search).tokens.words(), texts)))
+        return list(chain(*self._map(lambda chunk: self._decode(chunk, search)[0].words(), texts)))
 
     def join_batch(self, texts: Iterable[str], search: bool = False) -> list[str]:
         """Each text's words on one line, with `_` for the spaces inside a word."""
-        return list(chain(*self._map(lambda chunk: self._decode(chunk, search).tokens.lines(), texts)))
+        return list(chain(*self._map(lambda chunk: self._decode(chunk, search)[0].lines(), texts)))
 
     def tokenize(
         self, text: str, search: bool = False, confidence: bool = False, offsets: Offsets = "codepoint"
@@ -151,10 +142,10 @@ class Segmenter:
         return self._scanner(texts)
 
     def analyse(self, texts: Sequence[str], scorer: Scorer = "crf") -> Analysis:
-        """Marginals and cuts for one batch."""
-        decoded = self._decode(texts, False, True, scorer)
-        assert decoded.marginals is not None
-        return Analysis(decoded.units, decoded.marginals, decoded.margins > 0)
+        """The model's own marginals for one batch, under the rules but with no user words."""
+        units, scoring = self._scanner(texts), self._model.scorer(scorer)
+        scores = scoring.scores(units, look_up(units, self._model.tables))
+        return Analysis(units, lattice.marginals(scores, units.gaps, units.bounds, scoring.transitions))
 
     def warm_up(self) -> None:
         """Compiles or loads the kernels of every option, so that no later call waits for them."""
@@ -162,11 +153,12 @@ class Segmenter:
         with_words.tokenize_batch(["预热一下", ""], search=True, confidence=True, offsets="utf8")
 
     def _decode(
-        self, texts: Sequence[str], search: bool, with_marginals: bool = False, scorer: Scorer = "network"
-    ) -> _Decoded:
+        self, texts: Sequence[str], search: bool, confidence: bool = False
+    ) -> tuple[output.Tokens, Floats | None]:
+        """The tokens and, for `confidence`, the marginals."""
         units = self._scanner(texts)
         features = look_up(units, self._model.tables)
-        scoring = self._model.scorer(scorer)
+        scoring = self._model.scorer("network")
         scores, gaps = scoring.scores(units, features), units.gaps
         if self.bundle.manifest.settings["viterbi"]:
             margins = lattice.cut_margins(scores, gaps, units.bounds, scoring.transitions)
@@ -180,16 +172,15 @@ class Segmenter:
             tokens = output.tokens_of(units, margins, inside)
         else:
             tokens = output.tokens_of(units, margins)
-        marginals = (
-            lattice.marginals(scores, gaps, units.bounds, scoring.transitions) if with_marginals else None
-        )
-        return _Decoded(units, margins, tokens, marginals)
+        return tokens, lattice.marginals(
+            scores, gaps, units.bounds, scoring.transitions
+        ) if confidence else None
 
     def _spans(
         self, texts: Sequence[str], search: bool, confidence: bool, offsets: Offsets, words: bool
     ) -> Spans:
-        decoded = self._decode(texts, search, confidence)
-        return decoded.tokens.spans(offsets, decoded.marginals, self.bundle.manifest.language == "vi", words)
+        tokens, marginals = self._decode(texts, search, confidence)
+        return tokens.spans(offsets, marginals, self.bundle.manifest.language == "vi", words)
 
     def _map(self, work: Callable[[Sequence[str]], Result], texts: Iterable[str]) -> list[Result]:
         if isinstance(texts, str):

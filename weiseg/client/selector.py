@@ -167,11 +167,13 @@ def _batches(posts: Iterable[str | Post]) -> Iterator[list[pb.Post]]:
     batch: list[pb.Post] = []
     characters = 0
     for post in posts:
-        text, post_id, metadata = (post, "", "") if isinstance(post, str) else post
-        size = len(text) + len(post_id) + len(metadata)
+        if isinstance(post, str):
+            message, size = pb.Post(text=post), len(post)
+        else:
+            message, size = pb.Post(text=post.text, id=post.id, metadata=post.metadata), sum(map(len, post))
         if batch and (len(batch) == _BATCH_POSTS or characters + size > MAX_BATCH_CHARACTERS):
             yield batch
             batch, characters = [], 0
-        batch.append(pb.Post(text=text, id=post_id, metadata=metadata))
+        batch.append(message)
         characters += size
     yield batch

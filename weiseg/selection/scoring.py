@@ -15,7 +15,7 @@ from weiseg.selection.items import Gap, Sample, Waiting
 from weiseg.selection.settings import Settings
 from weiseg.text import shapes
 
-BATCH_SAMPLES = 4096
+BATCH_SAMPLES = 2048
 """How many samples to analyse at once: enough to hide Python, few enough to stay in the cache."""
 
 

@@ -42,7 +42,7 @@ class Units(NamedTuple):
 
 def lengths_of(texts: Sequence[str]) -> Ints:
     try:
-        return np.fromiter(map(str.__len__, texts), np.int32, len(texts))
+        return np.fromiter(map(len, texts), np.int32, len(texts))
     except TypeError:
         raise _not_text(texts) from None
 

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from contextlib import nullcontext, suppress
 from itertools import pairwise
-from typing import Any
+from struct import Struct
 
 import numpy as np
 
@@ -17,29 +17,34 @@ from weiseg_selector.pools import Pool
 from weiseg_selector.storage.backend import RetryError
 from weiseg_selector.storage.commit import Commit, Locks, attempts, locked
 from weiseg_selector.storage.records import new_post_keys, pack_sample
+from weiseg_selector.storage.store import Meta
 
 MEMORY_SHARE = 0.7
 """Posts are refused above this share of Redis's maxmemory. The rest is for a second index and labels."""
 
 _ID_LENGTH = 16
+_size = Struct("<I").pack
 _UNLOCKED = {"lock": ""}
 
 
 class Batch:
     """Posts on their way into a pool. Creating one scores it, so that can overlap another's `store`."""
 
-    def __init__(self, pool: Pool, posts: Sequence[pb.Post], texts: Sequence[str], request: str) -> None:
-        self._pool, self._posts, self._texts, self._request = pool, posts, texts, request
-        self._prepared = None if pool.settings.count == "seen" else self._prepare(_UNLOCKED)
+    def __init__(
+        self, pool: Pool, meta: Meta, posts: Sequence[pb.Post], texts: Sequence[str], request: str
+    ) -> None:
+        self.pool, self._posts, self._texts, self._request = pool, posts, texts, request
+        self._prepared = None if pool.settings.count == "seen" else self._prepare(meta, _UNLOCKED)
 
     def store(self) -> pb.IngestResponse:
-        store = self._pool.store
+        store = self.pool.store
         for _ in attempts():
             # Counting what was seen depends on the order of batches, so those take turns.
-            turn = locked(store) if self._pool.settings.count == "seen" else nullcontext(_UNLOCKED)
+            turn = locked(store) if self.pool.settings.count == "seen" else nullcontext(_UNLOCKED)
             with turn as locks, suppress(RetryError):
-                if not self._prepared or self._prepared[1] != store.meta()["epoch"] or locks["lock"]:
-                    self._prepared = self._prepare(locks)
+                meta = store.meta()
+                if not self._prepared or self._prepared[1] != meta["epoch"] or locks["lock"]:
+                    self._prepared = self._prepare(meta, locks)
                 commit, epoch = self._prepared
                 receipt = commit.apply(epoch=epoch, memory_share=MEMORY_SHARE)
                 break
@@ -50,9 +55,9 @@ class Batch:
             evicted_sample_ids=[evicted[at : at + _ID_LENGTH] for at in range(0, len(evicted), _ID_LENGTH)],
         )
 
-    def _prepare(self, locks: Locks) -> tuple[Commit, str]:
-        pool, settings = self._pool, self._pool.settings
-        meta, commit = pool.store.meta(), Commit(pool.store, locks, self._request)
+    def _prepare(self, meta: Meta, locks: Locks) -> tuple[Commit, str]:
+        pool, settings = self.pool, self.pool.settings
+        commit = Commit(pool.store, locks, self._request)
         scorer = pool.scorer(meta)
         found, left_out = split_posts(self._texts, scorer.language)
         known = pool.store.fields("samples", found.ids.tolist()) if settings.count == "seen" else {}
@@ -70,21 +75,24 @@ class Batch:
             counts = pool.recent_counts(meta)(samples.contexts)
         rows = self._rows(pieces, scorer.score(samples, counts).tolist(), seen)
         # The test queue holds spares, since picks and rejections take from it.
-        commit.step("INGEST", "", [settings.capacity, 2 * settings.test_size, outcomes.tobytes(), *rows])
+        commit.step("INGEST", "", [settings.capacity, 2 * settings.test_size, outcomes.tobytes(), rows])
         commit.increase("meta", {f"left_out.{reason}": count for reason, count in left_out.items()})
         return commit, meta["epoch"]
 
-    def _rows(self, pieces: Pieces, scores: list[float], seen: list[bytes]) -> list[Any]:
+    def _rows(self, pieces: Pieces, scores: list[float], seen: list[bytes]) -> bytes:
+        """One argument, packed now: thousands would be packed and parsed while Redis stands idle."""
         positions = pieces.posts.tolist()
-        rows: list[Any] = [b""] * (4 * len(scores))
-        rows[0::4] = map(format_id, pieces.ids.tolist())
-        rows[1::4] = scores
-        rows[2::4] = map(pack_sample, pieces.texts, new_post_keys(positions), pieces.offsets.tolist(), seen)
-        rows[3::4] = [
+        records = map(pack_sample, pieces.texts, new_post_keys(positions), pieces.offsets.tolist(), seen)
+        posts = [
             self._posts[position].SerializeToString() if position != previous else b""
             for previous, position in pairwise([-1, *positions])
         ]
-        return rows
+        rows = zip(pieces.ids.tolist(), map(b"%r".__mod__, scores), records, posts, strict=True)
+        return b"".join(
+            b"%016x%c%b%b%b%b%b"
+            % (key, len(score), score, _size(len(record)), record, _size(len(post)), post)
+            for key, score, record, post in rows
+        )
 
 
 def count_as_seen(pool: Pool, commit: Commit, samples: Candidates) -> list[bytes]:

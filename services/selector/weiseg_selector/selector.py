@@ -22,10 +22,14 @@ class Selector:
         self._pools = pools
 
     @redis_failures()
-    def score_batch(self, request: pb.IngestRequest) -> Batch:
+    def score_batch(self, request: pb.IngestRequest, previous: Batch | None = None) -> Batch:
+        """After a `previous` batch it asks Redis nothing, since Redis is then busy storing that one."""
         posts = list(request.posts)
         texts, receipt_name = limits.check_batch(posts), limits.receipt_name("ingest", request.request_id)
-        return Batch(self._pools.open(request.pool), posts, texts, receipt_name)
+        if previous and previous.pool.store.name == request.pool:
+            return Batch(previous.pool, previous.pool.store.last_meta, posts, texts, receipt_name)
+        pool = self._pools.open(request.pool)
+        return Batch(pool, pool.store.meta(), posts, texts, receipt_name)
 
     @redis_failures()
     def open_stream(self, first: pb.SelectStreamRequest) -> Windows:

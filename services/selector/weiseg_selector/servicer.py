@@ -38,14 +38,14 @@ class Servicer:
     ) -> AsyncIterator[pb.IngestResponse]:
         """Scores the next batch while Redis stores this one, and reads no further ahead."""
 
-        async def score_next() -> Batch | None:
+        async def score_next(previous: Batch | None) -> Batch | None:
             request = await anext(requests, None)
-            return None if request is None else await self._run(self._selector.score_batch, request)
+            return None if request is None else await self._run(self._selector.score_batch, request, previous)
 
-        ahead = asyncio.ensure_future(score_next())
+        ahead = asyncio.ensure_future(score_next(None))
         try:
             while batch := await ahead:
-                ahead = asyncio.ensure_future(score_next())
+                ahead = asyncio.ensure_future(score_next(batch))
                 reply = await self._run(batch.store)
                 metrics.BATCH_POSTS.observe(len(reply.outcomes))
                 yield reply

@@ -57,6 +57,7 @@ class Store:
     def __init__(self, backend: Backend, name: str, uid: str) -> None:
         self.backend, self.name, self.uid = backend, name, uid
         self.key = {part: key_of(name, part) for part in PARTS}
+        self.last_meta = Meta()
 
     @property
     def redis(self) -> Any:
@@ -69,6 +70,7 @@ class Store:
         meta = Meta.read(self.backend, self.name)
         if meta.get("uid") != self.uid:
             raise NotFoundError("the pool was deleted")
+        self.last_meta = meta
         return meta
 
     def sizes(self) -> Sizes:

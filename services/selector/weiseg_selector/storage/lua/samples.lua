@@ -1,12 +1,14 @@
 -- Operations on samples that a commit may hold beside plain commands. Each takes a range of ARGV.
 local call = redis.call
 local operation = {}
+local UNPACKED = 7000
 
 -- A call costs more than the work it asks for, so lists go in as few calls as Lua can unpack.
 local function bulk(command, target, list)
+  if #list > 0 and #list <= UNPACKED then return call(command, target, unpack(list)) end
   local replies = {}
-  for first = 1, #list, 2000 do
-    local reply = call(command, target, unpack(list, first, math.min(first + 1999, #list)))
+  for first = 1, #list, UNPACKED do
+    local reply = call(command, target, unpack(list, first, math.min(first + UNPACKED - 1, #list)))
     if type(reply) == 'table' then
       for at = 1, #reply do replies[first + at - 1] = reply[at] end
     end
@@ -15,8 +17,11 @@ local function bulk(command, target, list)
 end
 
 local function arguments(first, last, step)
-  local list = {}
-  for at = first, last, step do list[#list + 1] = ARGV[at] end
+  local list, size, given = {}, 0, ARGV
+  for at = first, last, step do
+    size = size + 1
+    list[size] = given[at]
+  end
   return list
 end
 
@@ -86,38 +91,51 @@ end
 local STORED, OUTRANKED = '\1', '\2'
 
 -- Arguments: the sizes of the two queues; a byte for each post, its outcome if it brings nothing new;
--- then for each sample its id, score, record and post. The post is empty if it is the previous sample's.
+-- and one string with each sample's id, score, record and post, which is empty if it is the previous sample's.
 -- Returns the outcomes, followed by the ids that were evicted.
-function operation.INGEST(first, last)
+function operation.INGEST(first)
   local capacity, test_places = tonumber(ARGV[first]), tonumber(ARGV[first + 1])
   local lowest, lowest_draw = floor(key.index, capacity), floor(key.random, test_places)
   local rescoring = call('EXISTS', key.rescoring) == 1
   local outcomes, arrivals, repeats, outranked, stored = {}, {}, 0, 0, 0
-  local records, posts, scores, draws, unscored, post = {}, {}, {}, {}, {}, nil
-  for outcome in string.gmatch(ARGV[first + 2], '.') do outcomes[#outcomes + 1] = outcome end
+  local records, posts, siblings, scores, draws, unscored = {}, {}, {}, {}, {}, {}
+  -- The loop is most of Redis's work, so it reads no global and keeps its lists' sizes itself.
+  local given, byte, sub, number = ARGV, string.byte, string.sub, tonumber
+  local record_count, post_count, score_count, post, others = 0, 0, 0, nil, 0
+  local first_outcomes = given[first + 2]
+  for at = 1, #first_outcomes do outcomes[at] = sub(first_outcomes, at, at) end
 
-  for row, known in ipairs(bulk('HMGET', key.samples, arguments(first + 3, last, 4))) do
-    local id, score, record, own_post = unpack(ARGV, first + 4 * row - 1, first + 4 * row + 2)
-    if own_post ~= '' then post = own_post end
-    if known then
+  local ids, score_texts, packed_records, own_posts = {}, {}, {}, {}
+  local rows, read, count, at = given[first + 3], struct.unpack, 0, 1
+  while at <= #rows do
+    count = count + 1
+    ids[count], score_texts[count], packed_records[count], own_posts[count], at = read('<c16Bc0I4c0I4c0', rows, at)
+  end
+
+  local known = bulk('HMGET', key.samples, ids)
+  for row = 1, count do
+    if own_posts[row] ~= '' then post = own_posts[row] end
+    if known[row] then
       repeats = repeats + 1
     else
-      local position = struct.unpack('<H', record) + 1 -- a post's key starts with its place in the batch
-      local draw = tonumber(string.sub(id, 9), 16)
-      local ranks, drawn = tonumber(score) >= lowest, draw > lowest_draw
+      local id, score, record = ids[row], score_texts[row], packed_records[row]
+      local low, high = byte(record, 1, 2) -- a post's key starts with its place in the batch
+      local position, draw = low + 256 * high + 1, number(sub(id, 9), 16)
+      local ranks, drawn = number(score) >= lowest, draw > lowest_draw
       outcomes[position] = OUTRANKED
       if ranks or drawn then
-        add_pair(records, id, record)
+        records[record_count + 1], records[record_count + 2], record_count = id, record, record_count + 2
         if post then
-          add_pair(posts, post_key(record), post)
+          posts[post_count + 1], posts[post_count + 2], post_count = post_key(record), post, post_count + 2
+          post, others = nil, 0
         else
-          call('HINCRBY', key.siblings, post_key(record), '1')
+          others = others + 1
+          add_pair(siblings, post_key(record), tostring(others))
         end
-        post = nil
       end
       if drawn then add_pair(draws, draw, id) end
       if ranks then
-        add_pair(scores, score, id)
+        scores[score_count + 1], scores[score_count + 2], score_count = score, id, score_count + 2
         -- Infinity bounds any score, so the next index is sound before this sample is scored for it.
         if rescoring then add_pair(unscored, '+inf', id) end
         arrivals[id] = position
@@ -126,6 +144,7 @@ function operation.INGEST(first, last)
       end
     end
   end
+  bulk('HSET', key.siblings, siblings)
   bulk('HSET', key.samples, records)
   bulk('HSET', key.posts, posts)
   bulk('ZADD', key.index, scores)
