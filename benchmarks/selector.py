@@ -3,6 +3,7 @@
 import argparse
 import tempfile
 import time
+from functools import partial
 from itertools import combinations, islice
 from pathlib import Path
 
@@ -69,8 +70,10 @@ def timed(work):
 
 def in_process(segmenter, posts, strategy):
     """The seconds to split, filter, score and hold the posts; those to weigh and pick; and the top 200."""
-    pool = LocalPool(segmenter, Settings(strategy=strategy))
-    _, scoring = timed(lambda: pool.add(posts))
+    scoring = float("inf")
+    for _ in range(3):  # the best of three, as for the baseline
+        pool = LocalPool(segmenter, Settings(strategy=strategy))
+        scoring = min(scoring, timed(partial(pool.add, posts))[1])
     picks, picking = timed(lambda: pool.select(Budget(200)))
     return scoring, picking, [pick.text for pick in picks]
 

@@ -98,15 +98,15 @@ def _rows(
     shape, antiword = np.full(padded, shapes.COUNT, np.int32), np.zeros(padded, np.int32)
     ceiling = np.zeros(padded, np.int32)
     for text in range(len(bounds) - 1):
-        for unit in range(bounds[text], bounds[text + 1]):
-            spot = unit + 2 * text + 2
+        for unit in range(np.uint32(bounds[text]), np.uint32(bounds[text + 1])):
+            spot = np.uint64(unit + 2 * text + 2)  # unsigned, so that indexing does not test for wrapping
             single[spot], pair[spot] = single_ids[unit], pair_ids[unit]
             antiword[spot] = min(levels[unit], ANTIWORD_LEVELS - 1)
             shape[spot], ceiling[spot] = unit_shapes[unit], min(pmi[unit] >> CEILING_SHIFT, CEILINGS - 1)
             rows[unit, 0] = first_skip + skip_ids[unit]
     for text in range(len(bounds) - 1):
-        for unit in range(bounds[text], bounds[text + 1]):
-            at = np.uint64(unit + 2 * text)  # the window's first unit; unsigned, so that it cannot wrap
+        for unit in range(np.uint32(bounds[text]), np.uint32(bounds[text + 1])):
+            at = np.uint64(unit + 2 * text)  # the window's first unit
             for place in range(5):
                 rows[unit, 1 + place] = first_single + _SINGLE_ROWS * single[at + np.uint64(place)] + place
             for place in range(4):

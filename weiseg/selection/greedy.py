@@ -15,9 +15,13 @@ import numpy as np
 
 from weiseg.arrays import Doubles, Keys
 from weiseg.selection.candidates import Candidates
+from weiseg.selection.contexts import ContextTable
 from weiseg.selection.repeats import Chosen
 from weiseg.selection.scoring import BATCH_SAMPLES, Scorer
 from weiseg.selection.settings import Budget
+
+_SINGLES_A_PAGE = 12
+"""Scoring a page costs about as much as scoring this many of its samples singly."""
 
 
 class Page(NamedTuple):
@@ -80,13 +84,21 @@ def choose(pages: Iterable[Page], scorer: Scorer, budget: Budget, chosen: Chosen
     return choice
 
 
+@dataclass
+class _Read:
+    page: Page
+    bounds: list[float]
+    """Its scores when it was last scored whole."""
+    singly_scored: int = 0
+
+
 class _Queue:
     """The samples read so far, best first. Of two with equal scores, the higher id leads."""
 
     def __init__(self, pages: Iterator[Page], scorer: Scorer) -> None:
         self.added: Counter[int] = Counter()
         self._pages, self._scorer = pages, scorer
-        self._heap: list[tuple[float, int, int, Page]] = []
+        self._heap: list[tuple[float, int, int, _Read]] = []
         self._unread_rank = (-math.inf, 0)  # nothing unread ranks before this
 
     def pop_best(self) -> tuple[Page, int, int, float] | None:
@@ -95,30 +107,42 @@ class _Queue:
                 continue
             if not self._heap:
                 return None
-            negative_bound, negative_id, row, page = self._heap[0]
-            gaps = slice(*page.samples.bounds[row : row + 2])
-            score = self._score(page.samples.only(row), page.counts[gaps])[0]
+            negative_bound, negative_id, row, read = self._heap[0]
+            score = read.bounds[row]
+            if score >= -negative_bound:
+                score = self._score_again(read, row)
             if score >= -negative_bound:
                 heapq.heappop(self._heap)
-                return page, row, -negative_id, -negative_bound
-            heapq.heapreplace(self._heap, (-score, negative_id, row, page))
+                return read.page, row, -negative_id, -negative_bound
+            heapq.heapreplace(self._heap, (-score, negative_id, row, read))
 
     def lowered(self) -> dict[int, float]:
-        return {-key: -rank for rank, key, row, page in self._heap if -rank < page.stored_scores[row]}
+        return {-key: -rank for rank, key, row, read in self._heap if -rank < read.page.stored_scores[row]}
 
     def _read_page(self) -> bool:
         page = next(self._pages, None)
         if page is None:
             self._unread_rank = (math.inf, 0)
             return False
-        ids, scores = page.samples.ids.tolist(), self._score(page.samples, page.counts)
-        for row, (sample_id, score) in enumerate(zip(ids, scores, strict=True)):
-            heapq.heappush(self._heap, (-score, -sample_id, row, page))
+        ids, read = page.samples.ids.tolist(), _Read(page, self._score_page(page))
+        for row, (sample_id, score) in enumerate(zip(ids, read.bounds, strict=True)):
+            heapq.heappush(self._heap, (-score, -sample_id, row, read))
         self._unread_rank = (-page.stored_scores[-1], -ids[-1])
         return True
 
-    def _score(self, samples: Candidates, counts: Doubles) -> list[float]:
-        if self.added:
-            counts = counts + np.array([self.added.get(key, 0) for key in samples.contexts.tolist()])
-        scores: list[float] = self._scorer.score(samples, counts).tolist()
+    def _score_again(self, read: _Read, row: int) -> float:
+        """A pick lowers many samples at once, so now and then the whole page is scored in their place."""
+        page, read.singly_scored = read.page, read.singly_scored + 1
+        if read.singly_scored % _SINGLES_A_PAGE == 0:
+            read.bounds = self._score_page(page)
+            return read.bounds[row]
+        sample = page.samples.only(row)
+        added = np.array([self.added.get(key, 0) for key in sample.contexts.tolist()])
+        return float(
+            self._scorer.score(sample, page.counts[slice(*page.samples.bounds[row : row + 2])] + added)[0]
+        )
+
+    def _score_page(self, page: Page) -> list[float]:
+        added = ContextTable.of(self.added)(page.samples.contexts)
+        scores: list[float] = self._scorer.score(page.samples, page.counts + added).tolist()
         return scores

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Container, Iterable, Sequence
+from operator import length_hint
 from typing import NamedTuple
 
 import numpy as np
@@ -55,7 +56,7 @@ class Pieces(NamedTuple):
 
 def objects(items: Iterable[object]) -> Objects:
     """A column of texts or posts. Unlike a list it is indexed in bulk, and the collector never walks it."""
-    return np.fromiter(items, object)
+    return np.fromiter(items, object, length_hint(items, -1))
 
 
 def sample_ids(texts: Sequence[str]) -> Keys:
