@@ -20,7 +20,7 @@ _NOTICE_AFTER_SECONDS = 1.5
 
 
 class _QuickCache(FunctionCache):  # type: ignore[misc]
-    """Loads compiled code without first importing all of numba's compiler: 0.3 s and 50 MB that it never uses."""
+    """Loads compiled code without first importing the compiler, which takes longer than all the rest."""
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         rtsys.initialize(context)

@@ -10,7 +10,6 @@ import numpy as np
 
 from weiseg.selection.candidates import Candidates
 from weiseg.selection.contexts import counts_on_arrival, unpack_counts
-from weiseg.selection.scoring import format_id
 from weiseg.selection.splitting import Pieces, split_posts
 from weiseg.v1 import selector_pb2 as pb
 from weiseg_selector.pools import Pool
