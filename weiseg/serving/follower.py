@@ -23,6 +23,10 @@ _FIRST_PAUSE_SECONDS, _LONGEST_PAUSE_SECONDS = 0.1, 10.0
 
 _MODEL = Gauge("weiseg_model_info", "1 for each model that is served", ["service", "channel", "model"])
 _FAILURES = Counter("weiseg_follow_failures", "Failures to follow the trainer, by status code", ["code"])
+for _code in ("UNAVAILABLE", "DATA_LOSS", "UNAUTHENTICATED", "PERMISSION_DENIED", "INTERNAL"):
+    _FAILURES.labels(
+        _code
+    )  # a series that starts at 1 has no rate, so its first failure would raise no alert
 
 log = logging.getLogger("weiseg.follower")
 
