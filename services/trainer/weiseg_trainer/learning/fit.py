@@ -157,11 +157,9 @@ def _optimisers(tagger: Tagger, rate: float, batch_units: int) -> list[Optimizer
     dense = [
         weight for weight in tagger.parameters() if weight.requires_grad and weight not in {singles, pairs}
     ]
-    return [
-        Adam(dense, rate, fused=True),
-        SparseAdam([singles], rate),
-        SGD([pairs], _PAIR_RATE * rate * batch_units),
-    ]
+    by_adam = tagger.inputs.has_small_corpus
+    for_pairs = SparseAdam([pairs], rate) if by_adam else SGD([pairs], _PAIR_RATE * rate * batch_units)
+    return [Adam(dense, rate, fused=True), SparseAdam([singles], rate), for_pairs]
 
 
 def _f1(scores: Floats, units: Units, gold: Sequence[Sentence]) -> float:

@@ -28,6 +28,7 @@ from weiseg_trainer.learning.recipe import Preset
 
 # Hiding ids in training teaches the network to do without them, as it must for new words.
 _PAIR_DROPOUT, _SINGLE_DROPOUT, _PRETRAINED_DROPOUT = 0.3, 0.08, 0.05
+_SMALL_CORPUS_PAIR_DROPOUT = 0.5
 _PRETRAINED_SCALE = 0.3
 
 
@@ -72,6 +73,9 @@ class InputLayer(nn.Module):
         super().__init__()
         size, width, nothing = settings.embedding, settings.width, np.zeros(0, np.uint64)
         self.tables, self.continues = tables, base is not None
+        self.has_small_corpus = len(features.pairs) < settings.small_corpus
+        pair_dropout = _SMALL_CORPUS_PAIR_DROPOUT if self.has_small_corpus else _PAIR_DROPOUT
+        self._dropouts = [_SINGLE_DROPOUT, pair_dropout, pair_dropout]
         known = (base["single_keys"], base["pair_keys"]) if base else (nothing, nothing)
         given = pretrained.keys if pretrained else nothing
         reads_pairs = settings.max_bigrams > 0
@@ -118,7 +122,7 @@ class InputLayer(nn.Module):
         learned = pretrained = ids
         if self.training:
             chance = torch.rand(ids.shape, device=ids.device)
-            learned = ids * (chance >= chance.new_tensor([_SINGLE_DROPOUT, _PAIR_DROPOUT, _PAIR_DROPOUT]))
+            learned = ids * (chance >= chance.new_tensor(self._dropouts))
             pretrained = ids * (chance >= _PRETRAINED_DROPOUT)
         single = self.singles(learned[:, :1]) + self.single_vectors[pretrained[:, :1]]
         pairs = self.pairs(learned[:, 1:]) + self.pair_vectors[pretrained[:, 1:]]

@@ -24,6 +24,8 @@ class Preset:
     batch_size: int = 32
     epochs: int = 6
     max_bigrams: int = 150_000
+    small_corpus: int = 0
+    """Under this many units, pairs learn by Adam and are hidden more often."""
     pretrained: bool = False
     pmi: bool = True
     av: bool = False
@@ -40,7 +42,9 @@ PRESETS = {
     "fast": Preset("window", width=16, hidden=16),
     "accurate": replace(_LARGE, embedding=100, width=64, hidden=64, dropout=0.2, learning_rate=0.004),
     "crf": Preset(None),
-    "zheng2017": replace(_LARGE, embedding=100, width=100, hidden=128, dropout=0.5, epochs=8),
+    "zheng2017": replace(
+        _LARGE, embedding=100, width=100, hidden=128, dropout=0.5, epochs=8, small_corpus=200_000
+    ),
     "zhang2018": Preset(
         "peephole",
         100,
