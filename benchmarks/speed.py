@@ -37,14 +37,14 @@ def plot(scores, speeds, ours):
             speeds[name], scores[name], s=55, edgecolors=colour, color=colour if shipped else "white"
         )
         axes.annotate(
-            name, (speeds[name], scores[name]), (0, 6), textcoords="offset points", ha="center", color=colour
+            name, (speeds[name], scores[name]), (7, 0), textcoords="offset points", va="center", color=colour
         )
     axes.set(
         xscale="log", xlabel="million characters a second, one thread", ylabel="word F1 on NLPCC 2016 dev"
     )
     axes.set_title("Filled: as shipped. Hollow: trained on NLPCC 2016.", fontsize=10)
     axes.xaxis.set_major_formatter("{x:g}")
-    axes.margins(0.1)
+    axes.margins(0.13)
     axes.grid(alpha=0.25)
     figure.savefig(PLOT, dpi=130)
 
