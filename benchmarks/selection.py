@@ -7,6 +7,8 @@ import random
 from dataclasses import replace
 from statistics import mean
 
+from matplotlib.figure import Figure
+
 from benchmarks.common import BUILD, corpus, gold, parser_for
 from weiseg import Segmenter
 from weiseg.scores import evaluate
@@ -133,6 +135,21 @@ def with_partial_repeats(trial):
     return replace(trial, pool=[*trial.pool, *repeats])
 
 
+def plotted(table, name):
+    """Draws a line for each column of a table of F1 scores, and gives the table as Markdown."""
+    (_, *labels), *columns = zip(*table, strict=True)
+    figure = Figure(figsize=(6, 3.4), layout="constrained")
+    axes = figure.subplots()
+    for title, *cells in columns:
+        scores = [[float(number) for number in cell.split("±")] for cell in cells]
+        spreads = [sum(score[1:]) for score in scores]
+        axes.errorbar(labels, [score[0] for score in scores], spreads, marker="o", capsize=3, label=title)
+    axes.set_ylabel("F1 on nlpcc2015 test")
+    axes.legend()
+    figure.savefig(IMAGES / name, dpi=110)
+    return markdown(table)
+
+
 def figure_3(options):
     splits = paper_trials(options)
     pools = {"as it is": splits, "with partial repeats": list(map(with_partial_repeats, splits))}
@@ -148,7 +165,7 @@ def figure_3(options):
         ]
         for name, settings in strategies.items()
     ]
-    return markdown([["Strategy", *(f"Pool {name}" for name in pools)], *rows])
+    return plotted([["Strategy", *(f"Pool {name}" for name in pools)], *rows], "lambda.png")
 
 
 def without_viterbi(model):
@@ -173,7 +190,7 @@ def figures_4_and_5(options):
             models = without_viterbi(plain), plain, pretrained
             scores.setdefault(name, []).append([evaluate(model, trial.scored).f1 for model in models])
     rows = [[name, *map(spread, zip(*own, strict=True))] for name, own in scores.items()]
-    return markdown([["Corpus", "LSTM", "LSTM+VTB", "LSTM+VTB+WE"], *rows])
+    return plotted([["Corpus", "LSTM", "LSTM+VTB", "LSTM+VTB+WE"], *rows], "corpora.png")
 
 
 TABLES = {
