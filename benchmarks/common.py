@@ -4,9 +4,11 @@ import argparse
 import gc
 import sys
 import time
+from dataclasses import replace
 from importlib.resources import files
 from pathlib import Path
 
+from weiseg import Segmenter
 from weiseg.bundle import Bundle
 from weiseg.files.gold import read_gold
 from weiseg.files.lines import read_lines
@@ -55,6 +57,11 @@ def trained(name, make_corpus, recipe):
     if folder.exists():
         return Bundle.open(folder)
     return train(make_corpus(), recipe, folder, lambda step: print(name, *step, file=sys.stderr))
+
+
+def without_viterbi(model):
+    manifest = replace(model.bundle.manifest, settings=model.bundle.manifest.settings | {"viterbi": False})
+    return Segmenter(replace(model.bundle, manifest=manifest))
 
 
 def best_seconds(jobs, rounds=3):

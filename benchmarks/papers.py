@@ -1,9 +1,8 @@
 """Zheng et al.'s Tables 6 to 8, and Zhang et al.'s segmenters without selection."""
 
-from dataclasses import replace
 from functools import partial
 
-from benchmarks.common import CORPORA, corpus, gold, parser_for, print_table, trained
+from benchmarks.common import CORPORA, corpus, gold, parser_for, print_table, trained, without_viterbi
 from weiseg import Segmenter
 from weiseg.scores import evaluate
 from weiseg_trainer.learning.recipe import Recipe
@@ -53,9 +52,7 @@ def zhang(data):
         "LSTM+VTB": model(data, "nlpcc2015", "LSTM+VTB", "zhang2018", ()),
         "LSTM+VTB+WE": model(data, "nlpcc2015", "LSTM+VTB+WE", "zhang2018", ("pretrained",)),
     }
-    bundle = models["LSTM+VTB"].bundle
-    without_viterbi = replace(bundle.manifest, settings=bundle.manifest.settings | {"viterbi": False})
-    models["LSTM"] = Segmenter(replace(bundle, manifest=without_viterbi))
+    models["LSTM"] = without_viterbi(models["LSTM+VTB"])
     test = gold(data, "nlpcc2015", "test")
     print_table(
         ["nlpcc2015 test", "P", "R", "F1", "OOV recall"],

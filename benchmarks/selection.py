@@ -9,8 +9,7 @@ from statistics import mean
 
 from matplotlib.figure import Figure
 
-from benchmarks.common import BUILD, corpus, gold, parser_for
-from weiseg import Segmenter
+from benchmarks.common import BUILD, corpus, gold, parser_for, without_viterbi
 from weiseg.scores import evaluate
 from weiseg.selection.settings import Budget, Settings
 from weiseg.sentence import Sentence
@@ -166,11 +165,6 @@ def figure_3(options):
         for name, settings in strategies.items()
     ]
     return plotted([["Strategy", *(f"Pool {name}" for name in pools)], *rows], "lambda.png")
-
-
-def without_viterbi(model):
-    manifest = replace(model.bundle.manifest, settings=model.bundle.manifest.settings | {"viterbi": False})
-    return Segmenter(replace(model.bundle, manifest=manifest))
 
 
 def figures_4_and_5(options):
