@@ -4,7 +4,6 @@ import hashlib
 import io
 import json
 import os
-import tempfile
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
@@ -13,7 +12,8 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from weiseg.errors import AlreadyExistsError, DamagedBundleError, NotFoundError
+from weiseg.errors import DamagedBundleError, NotFoundError
+from weiseg.folders import new_folder
 from weiseg.sentence import LANGUAGES
 from weiseg.text.rules import RULES
 
@@ -90,33 +90,15 @@ def pack_arrays(arrays: Mapping[str, NDArray[Any]]) -> bytes:
     return buffer.getvalue()
 
 
-def require_vacant(folder: Path) -> None:
-    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
-        raise AlreadyExistsError(
-            f"{folder} already exists; a bundle is never overwritten, so name a new folder"
-        )
-
-
 def write_bundle(folder: Path, manifest: Manifest, contents: Mapping[str, bytes]) -> Bundle:
-    """Writes beside `folder` and renames, so that a reader sees the whole bundle or none of it."""
-    require_vacant(folder)
     names = {part: f"{part}.{'onnx' if part == 'network' else 'npz'}" for part in contents}
     parts = {
         part: {"file": names[part], "sha256": hashlib.sha256(contents[part]).hexdigest()} for part in names
     }
-    files = {names[part]: contents[part] for part in names} | {
-        MANIFEST: replace(manifest, parts=parts).to_json()
-    }
-    folder.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".draft-", dir=folder.parent) as scratch:
-        draft = Path(scratch) / "bundle"
-        draft.mkdir()
-        for name, data in files.items():
-            with (draft / name).open("wb") as file:
-                file.write(data)
-                file.flush()
-                os.fsync(file.fileno())
-        draft.replace(folder)
+    with new_folder(folder) as draft:
+        for part, name in names.items():
+            (draft / name).write_bytes(contents[part])
+        (draft / MANIFEST).write_bytes(replace(manifest, parts=parts).to_json())
     return Bundle.open(folder)
 
 

@@ -1,5 +1,6 @@
 """User dictionaries: finding their entries in a text, and deciding which of them come out whole."""
 
+import os
 from collections.abc import Iterable, Sequence
 
 import numpy as np
@@ -16,13 +17,15 @@ from weiseg.text.characters import character_table, class_of, folded
 from weiseg.text.scan import Units, code_points, spell
 
 MAX_ENTRY_CHARACTERS = 100
+MAX_INSIDE_UNITS = 31
 CLEARLY_JOINED = -3.0
 """The margin below which the context overrules an entry: odds of about 20 to 1."""
 
-# What an entry asks for. A forced split is stored as SPLIT plus its row in `Dictionary._cuts`.
+# What an entry asks for. A forced split is stored as SPLIT plus its row in `Dictionary.cuts`.
 PREFER, FORCE, NEVER, SPLIT = 1, 2, 3, 4
 _FIRST, _LAST, _WISH = range(3)
 _LOOK_AHEAD = 8
+NO_MATCHES = np.zeros((0, 3), np.int32)
 
 
 class Dictionary:
@@ -32,8 +35,10 @@ class Dictionary:
     """
 
     def __init__(self, entries: Iterable[str | Entry] = ()) -> None:
-        if isinstance(entries, str):
-            raise InvalidInputError("give the words as a list, not as one string")
+        if isinstance(entries, str | os.PathLike):
+            raise InvalidInputError(
+                "give the words as a list, not as one string; `weiseg.files.words.read_words` reads a file"
+            )
         words: list[str] = []
         wishes: list[int] = []
         patterns: dict[tuple[int, ...], int] = {}
@@ -55,10 +60,10 @@ class Dictionary:
         if (longest := int(np.diff(origins).max(initial=0))) > MAX_ENTRY_CHARACTERS:
             raise LimitExceededError(f"an entry may have {MAX_ENTRY_CHARACTERS} characters, not {longest}")
         keys, prefixes = spelling_keys(codes, origins, character_table(True))
-        self._slots = key_table(*trie_entries(keys, np.array(wishes, np.int32), prefixes))
-        self._cuts = np.zeros((len(patterns), MAX_ENTRY_CHARACTERS), np.bool_)
+        self.slots = key_table(*trie_entries(keys, np.array(wishes, np.int32), prefixes))
+        self.cuts = np.zeros((len(patterns), MAX_ENTRY_CHARACTERS), np.bool_)
         for row, cuts in enumerate(patterns):
-            self._cuts[row, list(cuts)] = True
+            self.cuts[row, list(cuts)] = True
         self._count = len(words)
 
     def __len__(self) -> int:
@@ -70,23 +75,32 @@ class Matches:
 
     def __init__(self, dictionaries: Sequence[Dictionary], units: Units) -> None:
         columns = units.codes, units.origins, units.bounds, units.starts, units.ends
-        self._units, self._cuts = units, dictionaries[0]._cuts
-        self.rows = _match(*columns, character_table(True), dictionaries[0]._slots)
+        self._units, self._cuts = units, dictionaries[0].cuts
+        self.rows = find_matches(*columns, character_table(True), dictionaries[0].slots)
         for later in dictionaries[1:]:
-            rows = _match(*columns, character_table(True), later._slots)
+            rows = find_matches(*columns, character_table(True), later.slots)
             rows[rows[:, _WISH] >= SPLIT, _WISH] += len(self._cuts)
-            self._cuts, rows = np.concatenate([self._cuts, later._cuts]), np.concatenate([rows, self.rows])
+            self._cuts, rows = np.concatenate([self._cuts, later.cuts]), np.concatenate([rows, self.rows])
             spans = rows[:, _FIRST].astype(np.int64) << 32 | rows[:, _LAST]
             self.rows = rows[np.unique(spans, return_index=True)[1]]
 
     def constrain(self, margins: Floats, words: Shorts, has_lexicon: bool) -> Bytes:
         """Marks the gaps of the entries that win, and makes `margins` agree. No other gap changes."""
         units = self._units
-        return _constrain(self.rows, self._cuts, units.gaps, units.starts, margins, words, has_lexicon)
+        return constrain(self.rows, self._cuts, units.gaps, units.starts, margins, words, has_lexicon)
 
-    def words(self) -> Ints:
-        """The first and last unit of each match that names a word."""
-        return self.rows[self.rows[:, _WISH] <= FORCE, :_WISH]
+
+@kernel
+def known_lengths(words: Shorts, matches: Ints) -> Codes:
+    """For search mode: for each unit, a bit for each length of a listed or user's word that starts there."""
+    lengths = np.empty(len(words), np.uint32)
+    for unit in range(len(words)):
+        lengths[unit] = (words[unit, BEGIN_2] > 0) << 2 | (words[unit, BEGIN_3] > 0) << 3
+    for row in range(len(matches)):
+        size = matches[row, _LAST] - matches[row, _FIRST] + 1
+        if matches[row, _WISH] <= FORCE and 1 < size <= MAX_INSIDE_UNITS:
+            lengths[matches[row, _FIRST]] |= 1 << size
+    return lengths
 
 
 @kernel
@@ -109,7 +123,7 @@ def spelling_keys(codes: Codes, origins: Ints, table: Codes) -> tuple[Keys, Keys
 
 
 @kernel
-def _match(
+def find_matches(
     codes: Codes, origins: Ints, bounds: Ints, starts: Ints, ends: Ints, table: Codes, slots: Keys
 ) -> Ints:
     """Rows of (first unit, last unit, wish), in order of their first unit."""
@@ -186,7 +200,7 @@ def _worth(first: int, last: int, wish: int, margins: Floats, words: Shorts, has
 
 
 @kernel
-def _constrain(
+def constrain(
     matches: Ints, cuts: Bools, gaps: Bytes, starts: Ints, margins: Floats, words: Shorts, has_lexicon: bool
 ) -> Bytes:
     # best[unit] is the worth of the best matches from that unit on that do not overlap.

@@ -43,6 +43,10 @@ class Tables(NamedTuple):
     word_classes: int
     """How many classes there are, with 0 for no word."""
 
+    @property
+    def has_lexicon(self) -> bool:
+        return self.word_classes > 1
+
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, NDArray[Any]]) -> Self:
         lexicon, pmi, variety, antiword = (
@@ -64,11 +68,11 @@ class Features(NamedTuple):
 
 
 def look_up(units: Units, tables: Tables) -> Features:
-    return Features(*_look_up(units.symbols, units.gaps, units.bounds, tables.lexicon, tables.pmi))
+    return Features(*look_up_columns(units.symbols, units.gaps, units.bounds, tables.lexicon, tables.pmi))
 
 
 @kernel
-def _look_up(
+def look_up_columns(
     symbols: Codes, gaps: Bytes, bounds: Ints, lexicon: Keys, pmi: Keys
 ) -> tuple[Keys, Keys, Shorts, Ints]:
     singles, pairs = single_and_pair_keys(symbols, bounds)

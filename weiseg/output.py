@@ -1,13 +1,14 @@
 """Turns decided gaps into tokens: their strings, offsets, kinds and confidences."""
 
+import codecs
 from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 
-from weiseg.arrays import Bytes, Codes, Floats, Ints, Shorts
+from weiseg.arrays import Bytes, Codes, Floats, Ints
+from weiseg.dictionary import MAX_INSIDE_UNITS
 from weiseg.errors import InvalidInputError
-from weiseg.features import BEGIN_2, BEGIN_3
 from weiseg.kernel import kernel
 from weiseg.lattice import B, E, M, S
 from weiseg.text import shapes
@@ -15,7 +16,6 @@ from weiseg.text.scan import Units
 from weiseg.tokens import KINDS, Offsets, Spans
 
 _NOTHING_INSIDE = np.zeros(0, np.uint32)
-_MAX_INSIDE_UNITS = 31
 # A code point takes one more code unit from each of these on.
 _WIDER_FROM = {"codepoint": (), "utf16": (0x10000,), "utf8": (0x80, 0x800, 0x10000)}
 
@@ -70,22 +70,16 @@ class Tokens(NamedTuple):
     def _written(self, between: str, after: str) -> str:
         units = self.units
         columns = units.codes, units.origins, units.starts, units.ends
-        return str(_write(*columns, *self[1:], ord(between), ord(after)).data, "utf-32-le", "surrogatepass")
+        return text_of(write(*columns, *self[1:], ord(between), ord(after)))
 
 
 def tokens_of(units: Units, margins: Floats, inside: Codes = _NOTHING_INSIDE) -> Tokens:
     """The words that `margins` cut, each followed by the words of `inside` that lie within it."""
-    return Tokens(units, *_tokens(units.bounds, margins, inside))
+    return Tokens(units, *token_columns(units.bounds, margins, inside))
 
 
-def known_lengths(words: Shorts, user_words: Ints | None) -> Codes:
-    """For each unit, a bit for each length of a listed word that starts there."""
-    lengths: Codes = (words[:, BEGIN_2] > 0) * np.uint32(1 << 2) | (words[:, BEGIN_3] > 0) * np.uint32(1 << 3)
-    if user_words is not None:
-        firsts, sizes = user_words[:, 0], user_words[:, 1] - user_words[:, 0] + 1
-        fits = (sizes > 1) & (sizes <= _MAX_INSIDE_UNITS)
-        np.bitwise_or.at(lengths, firsts[fits], np.uint32(1) << sizes[fits].astype(np.uint32))
-    return lengths
+def text_of(codes: Codes) -> str:
+    return codecs.utf_32_le_decode(codes.data, "surrogatepass", True)[0]
 
 
 def concatenate(batches: list[Spans]) -> Spans:
@@ -100,7 +94,7 @@ def concatenate(batches: list[Spans]) -> Spans:
 
 
 @kernel
-def _tokens(unit_bounds: Ints, margins: Floats, inside: Codes) -> tuple[Ints, Ints, Ints]:
+def token_columns(unit_bounds: Ints, margins: Floats, inside: Codes) -> tuple[Ints, Ints, Ints]:
     room = len(margins) + 1
     for lengths in inside:
         while lengths:
@@ -116,7 +110,7 @@ def _tokens(unit_bounds: Ints, margins: Floats, inside: Codes) -> tuple[Ints, In
             count += ends_word
             if len(inside) and ends_word and last - first > 1:
                 for start in range(first, last):
-                    for length in range(min(last - start + (start > first), _MAX_INSIDE_UNITS), 1, -1):
+                    for length in range(min(last - start + (start > first), MAX_INSIDE_UNITS), 1, -1):
                         if inside[start] >> length & 1:
                             firsts[count], lasts[count] = start, start + length - 1
                             count += 1
@@ -126,7 +120,7 @@ def _tokens(unit_bounds: Ints, margins: Floats, inside: Codes) -> tuple[Ints, In
 
 
 @kernel
-def _write(
+def write(
     codes: Codes,
     origins: Ints,
     starts: Ints,

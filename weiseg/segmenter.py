@@ -6,24 +6,25 @@ import subprocess
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from functools import cache
-from itertools import chain, pairwise, repeat
-from typing import NamedTuple, Self, TypeVar
+from functools import cache, cached_property
+from itertools import chain, pairwise
+from typing import Any, NamedTuple, Self, TypeVar
 
 import numpy as np
 
-from weiseg import lattice, output
+from weiseg import lattice, output, short
 from weiseg.arrays import Floats
 from weiseg.bundle import Bundle
-from weiseg.dictionary import Dictionary, Matches
+from weiseg.dictionary import NO_MATCHES, Dictionary, Matches, known_lengths
 from weiseg.entry import Entry
 from weiseg.errors import InvalidInputError
 from weiseg.features import look_up
-from weiseg.kernel import is_cached
+from weiseg.kernel_cache import KernelCache
 from weiseg.model import Model, Scorer
+from weiseg.network import Network
 from weiseg.text import shapes
 from weiseg.text.scan import Scanner, Units, lengths_of
-from weiseg.tokens import KINDS, Offsets, Spans, Token
+from weiseg.tokens import KINDS, Offsets, Spans, Token, by_text, token_rows
 
 CHUNK_CHARACTERS = 1 << 15
 """Large batches are worked in chunks of about this size, which stay in the CPU's cache."""
@@ -79,6 +80,8 @@ class Segmenter:
 
     def cut(self, text: str, search: bool = False) -> list[str]:
         """The words of a text. `search` adds the listed words inside long words."""
+        if isinstance(text, str) and len(text) <= short.MAX_CHARACTERS and self._short_cut:
+            return self._short_cut(text, search)
         return self._decode((text,), search)[0].flat_words()
 
     def cut_batch(self, texts: Iterable[str], search: bool = False) -> list[list[str]]:
@@ -104,16 +107,12 @@ class Segmenter:
     ) -> list[list[Token]]:
         def tokenize_chunk(chunk: Sequence[str]) -> list[list[Token]]:
             spans = self._spans(chunk, search, confidence, offsets, words=True)
-            columns = (
-                spans.words or (),
-                spans.starts.tolist(),
-                spans.ends.tolist(),
-                map(KINDS.__getitem__, spans.kinds.tolist()),
-                repeat(None) if spans.confidences is None else spans.confidences.tolist(),
+            kinds = map(KINDS.__getitem__, spans.kinds.tolist())
+            confidences = None if spans.confidences is None else spans.confidences.tolist()
+            tokens = token_rows(
+                spans.words or (), spans.starts.tolist(), spans.ends.tolist(), kinds, confidences
             )
-            # Token(...) is a Python function; this builds the same tuples without calling it.
-            tokens = list(map(tuple.__new__, repeat(Token), zip(*columns, strict=False)))
-            return [tokens[start:stop] for start, stop in pairwise(spans.bounds.tolist())]
+            return by_text(tokens, spans.bounds.tolist())
 
         return list(chain(*self._map(tokenize_chunk, texts)))
 
@@ -147,10 +146,24 @@ class Segmenter:
         scores = scoring.scores(units, look_up(units, self._model.tables))
         return Analysis(units, lattice.marginals(scores, units.gaps, units.bounds, scoring.transitions))
 
-    def warm_up(self) -> None:
+    def warm_up(self, batches_only: bool = False) -> None:
         """Compiles or loads the kernels of every option, so that no later call waits for them."""
         with_words = self.with_options([Dictionary(["预热"])])
         with_words.tokenize_batch(["预热一下", ""], search=True, confidence=True, offsets="utf8")
+        if not batches_only:
+            with_words.cut("预热")
+            self.with_options([]).cut("预热")
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A copy makes its own `_short_cut`."""
+        return {name: value for name, value in vars(self).items() if name != "_short_cut"}
+
+    @cached_property
+    def _short_cut(self) -> short.ShortCut | None:
+        scorer, viterbi = self._model.scorer("network"), self.bundle.manifest.settings["viterbi"]
+        if not (isinstance(scorer, Network) and viterbi) or len(self.dictionaries) > 1:
+            return None
+        return short.ShortCut(self._scanner, self._model.tables, scorer, next(iter(self.dictionaries), None))
 
     def _decode(
         self, texts: Sequence[str], search: bool, confidence: bool = False
@@ -166,9 +179,9 @@ class Segmenter:
             margins = lattice.best_tags_alone(scores, gaps)
         matches = Matches(self.dictionaries, units) if self.dictionaries else None
         if matches:
-            gaps = matches.constrain(margins, features.words, self._model.tables.word_classes > 1)
+            gaps = matches.constrain(margins, features.words, self._model.tables.has_lexicon)
         if search:
-            inside = output.known_lengths(features.words, matches.words() if matches else None)
+            inside = known_lengths(features.words, matches.rows if matches else NO_MATCHES)
             tokens = output.tokens_of(units, margins, inside)
         else:
             tokens = output.tokens_of(units, margins)
@@ -203,8 +216,9 @@ def _in_chunks(texts: Sequence[str]) -> Iterator[Sequence[str]]:
 
 def compile_elsewhere() -> None:
     """Fills an empty kernel cache from a child process. A process that compiles keeps 100 MB of it."""
-    if not is_cached(lattice.forward_backward):
-        program = "import weiseg; weiseg.Segmenter.load().warm_up()"
+    kernels = KernelCache(lattice.forward_backward.py_func)  # type: ignore[attr-defined]
+    if not kernels.is_filled() and kernels.is_writable():
+        program = "import weiseg; weiseg.Segmenter.load().warm_up(batches_only=True)"
         subprocess.run([sys.executable, "-P", "-c", program], check=False, capture_output=True)
 
 

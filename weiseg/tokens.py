@@ -1,10 +1,13 @@
 """What a segmenter returns besides plain words."""
 
-from typing import Literal, NamedTuple
+from collections.abc import Iterable
+from itertools import pairwise, repeat
+from typing import Literal, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
+Item = TypeVar("Item")
 Offsets = Literal["codepoint", "utf16", "utf8"]
 
 KINDS = ("word", "number", "latin", "punctuation", "url", "email", "mention", "emoticon", "emoji", "topic")
@@ -31,3 +34,20 @@ class Spans(NamedTuple):
     """Indices into `KINDS`."""
     confidences: NDArray[np.float32] | None
     words: list[str] | None = None
+
+
+def token_rows(
+    words: Iterable[str],
+    starts: Iterable[int],
+    ends: Iterable[int],
+    kinds: Iterable[str],
+    confidences: Iterable[float] | None,
+) -> list[Token]:
+    nothing = repeat(None)
+    rows = zip(words, starts, ends, kinds, confidences or nothing, strict=False)
+    # Token(...) is a Python function; this builds the same tuples without calling it.
+    return list(map(tuple.__new__, repeat(Token), rows))
+
+
+def by_text(rows: list[Item], bounds: Iterable[int]) -> list[list[Item]]:
+    return [rows[start:stop] for start, stop in pairwise(bounds)]

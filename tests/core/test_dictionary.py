@@ -91,7 +91,7 @@ def test_matches_equal_a_plain_search(zh):
         for size in range(1, min(6, 301 - start))
         if text[start : start + size] in words
     ]
-    assert Matches([Dictionary(words)], zh.scan([text])).words().tolist() == expected
+    assert Matches([Dictionary(words)], zh.scan([text])).rows[:, :2].tolist() == expected
 
 
 def test_nothing_changes_away_from_a_match(zh):

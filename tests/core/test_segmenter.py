@@ -4,6 +4,7 @@ import sys
 import unicodedata
 from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
+from pathlib import Path
 
 import pytest
 import regex
@@ -11,7 +12,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import weiseg
-from weiseg import Dictionary, Segmenter
+from weiseg import Dictionary, Entry, Segmenter
 from weiseg.errors import InvalidInputError
 from weiseg.scores import evaluate
 from weiseg.sentence import Sentence
@@ -62,6 +63,21 @@ def test_a_text_gets_the_same_words_in_any_batch(shipped, texts):
     assert shipped.join_batch(texts) == [
         " ".join(word.replace(" ", "_") for word in words) for words in alone
     ]
+
+
+@quick
+@given(text=TEXTS, search=st.booleans(), dictionaries=st.integers(0, 2), repeats=st.sampled_from([1, 1, 9]))
+def test_a_single_call_agrees_with_a_batch_under_every_option(shipped, text, search, dictionaries, repeats):
+    entries = [Entry("天气很", forced=True), Entry("人民", cuts=(1,)), "共和", "很好的"]
+    chosen = [Dictionary(entries), Dictionary(["今天天"])][:dictionaries]
+    segmenter = shipped.with_options(chosen, {"url": search})
+    assert [segmenter.cut(text * repeats, search)] == segmenter.cut_batch([text * repeats], search)
+
+
+def test_options_do_not_linger_from_a_segmenter_that_has_cut(zh):
+    assert zh.cut("[哈哈]") == ["[哈哈]"]
+    assert zh.with_options(rules={"emoticon": False}).cut("[哈哈]") == ["[", "哈哈", "]"]
+    assert pickle.loads(pickle.dumps(zh)).cut("[哈哈]") == ["[哈哈]"]
 
 
 @quick
@@ -157,6 +173,7 @@ def test_an_empty_text_has_no_words(zh):
         (lambda zh: zh.cut_batch(["好", float("nan")]), "not float"),
         (lambda zh: zh.cut_batch("好的"), "not one string"),
         (lambda zh: zh.tokenize("好", offsets="utf32"), "offsets must be"),
+        (lambda zh: Segmenter.load(user_words=Path("words.txt")), "read_words"),
         (lambda zh: Segmenter(zh.bundle, threads=0), "threads must be"),
     ],
 )

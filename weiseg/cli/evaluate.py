@@ -35,7 +35,7 @@ def evaluate(
     from weiseg.segmenter import Segmenter
 
     entries = [entry for path in user_dicts for entry in read_words(path, encoding)]
-    segmenter = Segmenter.load(model, user_words=entries, rules=options.chosen_rules(rules_on, rules_off))
+    segmenter = Segmenter.load(model, user_words=entries, rules=options.switches("rule", rules_on, rules_off))
     language = segmenter.bundle.manifest.language
     sentences = [sentence for path in gold for sentence in read_gold(path, language, encoding)]
     figures = scores.evaluate(segmenter, sentences)._asdict()

@@ -1,12 +1,12 @@
-"""`weiseg models`: a trainer's models, jobs and dictionaries."""
+"""`weiseg models`: a trainer's models and jobs."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
-from weiseg.cli import options
-from weiseg.cli.clients import with_client
+from weiseg.cli.clients import with_trainer
+from weiseg.cli.dictionaries import dictionaries
 from weiseg.cli.tables import as_json_option, show
 
 if TYPE_CHECKING:
@@ -15,7 +15,6 @@ if TYPE_CHECKING:
 
 _channel = click.option("--channel", default="default", help="The name that replicas follow.")
 _pool = click.option("--pool", default="default", help="The pool whose labels are used.")
-_with_trainer = with_client("weiseg.client.trainer:TrainerClient")
 
 
 def _show_channel(channel: "Channel") -> None:
@@ -30,7 +29,7 @@ def models() -> None:
 
 @models.command("list")
 @as_json_option
-@_with_trainer
+@with_trainer
 def list_models(trainer: "TrainerClient", as_json: bool) -> None:
     """List the stored models, oldest first."""
     reply = trainer.list_models()
@@ -51,7 +50,7 @@ def list_models(trainer: "TrainerClient", as_json: bool) -> None:
 @models.command()
 @click.argument("model_id")
 @_channel
-@_with_trainer
+@with_trainer
 def promote(trainer: "TrainerClient", model_id: str, channel: str) -> None:
     """Make a channel's replicas serve a model."""
     _show_channel(trainer.promote(model_id, channel).channel)
@@ -59,7 +58,7 @@ def promote(trainer: "TrainerClient", model_id: str, channel: str) -> None:
 
 @models.command()
 @_channel
-@_with_trainer
+@with_trainer
 def rollback(trainer: "TrainerClient", channel: str) -> None:
     """Undo a channel's latest promotion."""
     _show_channel(trainer.rollback(channel).channel)
@@ -67,7 +66,7 @@ def rollback(trainer: "TrainerClient", channel: str) -> None:
 
 @models.command()
 @click.argument("model")
-@_with_trainer
+@with_trainer
 def upload(trainer: "TrainerClient", model: str) -> None:
     """Store a bundle's folder or a shipped model, and print its id."""
     from weiseg.bundle import Bundle
@@ -78,7 +77,7 @@ def upload(trainer: "TrainerClient", model: str) -> None:
 @models.command()
 @click.argument("model_id")
 @click.argument("folder", type=click.Path(path_type=Path))
-@_with_trainer
+@with_trainer
 def download(trainer: "TrainerClient", model_id: str, folder: Path) -> None:
     """Write a model's bundle to a new folder."""
     trainer.download_model(model_id, folder)
@@ -86,7 +85,7 @@ def download(trainer: "TrainerClient", model_id: str, folder: Path) -> None:
 
 @models.command()
 @click.argument("model_id")
-@_with_trainer
+@with_trainer
 def delete(trainer: "TrainerClient", model_id: str) -> None:
     """Delete a model and its base corpus."""
     trainer.delete_model(model_id)
@@ -95,7 +94,7 @@ def delete(trainer: "TrainerClient", model_id: str) -> None:
 @models.command()
 @_pool
 @click.option("--wait/--no-wait", default=True, help="Follow the job to its end, or only print its id.")
-@_with_trainer
+@with_trainer
 def retrain(trainer: "TrainerClient", pool: str, wait: bool) -> None:
     """Train on a pool's labels, and promote the model if it is no worse on the pool's test set."""
     from weiseg.client.trainer import check_succeeded
@@ -122,7 +121,7 @@ def retrain(trainer: "TrainerClient", pool: str, wait: bool) -> None:
     "--min-gain", type=click.FloatRange(min=0), default=0.1, help="Points of F1 under which it is flat."
 )
 @click.option("--off", is_flag=True, help="Retrain only on request.")
-@_with_trainer
+@with_trainer
 def policy(
     trainer: "TrainerClient",
     pool: str,
@@ -149,7 +148,7 @@ def policy(
 @models.command()
 @_pool
 @as_json_option
-@_with_trainer
+@with_trainer
 def curve(trainer: "TrainerClient", pool: str, as_json: bool) -> None:
     """Show a pool's learning curve: F1 on its test set, round by round."""
     reply = trainer.learning_curve(pool)
@@ -171,7 +170,7 @@ def curve(trainer: "TrainerClient", pool: str, as_json: bool) -> None:
 
 @models.command()
 @as_json_option
-@_with_trainer
+@with_trainer
 def jobs(trainer: "TrainerClient", as_json: bool) -> None:
     """List the latest training jobs."""
     from weiseg.client.trainer import job_state
@@ -183,7 +182,7 @@ def jobs(trainer: "TrainerClient", as_json: bool) -> None:
 
 @models.command()
 @click.argument("job_id")
-@_with_trainer
+@with_trainer
 def cancel(trainer: "TrainerClient", job_id: str) -> None:
     """Stop a queued or running job."""
     from weiseg.client.trainer import job_state
@@ -193,7 +192,7 @@ def cancel(trainer: "TrainerClient", job_id: str) -> None:
 
 @models.command()
 @click.argument("folder", type=click.Path(file_okay=False, path_type=Path))
-@_with_trainer
+@with_trainer
 def backup(trainer: "TrainerClient", folder: Path) -> None:
     """Copy the trainer's whole store to a new folder."""
     trainer.backup(folder)
@@ -201,43 +200,10 @@ def backup(trainer: "TrainerClient", folder: Path) -> None:
 
 @models.command()
 @click.argument("folder", type=click.Path(exists=True, file_okay=False, path_type=Path))
-@_with_trainer
+@with_trainer
 def restore(trainer: "TrainerClient", folder: Path) -> None:
     """Fill an empty trainer from a backup."""
     click.echo(f"Restored {trainer.restore(folder).model_count} models")
 
 
-@models.group()
-def dictionaries() -> None:
-    """Named dictionaries, which reach every segmenter."""
-
-
-@dictionaries.command("list")
-@as_json_option
-@_with_trainer
-def list_dictionaries(trainer: "TrainerClient", as_json: bool) -> None:
-    """List the dictionaries."""
-    reply = next(trainer.watch_dictionaries())
-    rows = [(item.name, item.version, item.entry_count) for item in reply.dictionaries]
-    show(reply, as_json, ("NAME", "VERSION", "ENTRIES"), rows)
-
-
-@dictionaries.command("put")
-@click.argument("name")
-@click.argument("files", nargs=-1, required=True)
-@options.encoding
-@_with_trainer
-def put_dictionary(trainer: "TrainerClient", name: str, files: tuple[str, ...], encoding: str) -> None:
-    """Create or replace a dictionary from word lists, and print its version."""
-    from weiseg.files.words import read_words
-
-    entries = [entry for path in files for entry in read_words(path, encoding)]
-    click.echo(trainer.put_dictionary(name, entries).dictionary.version)
-
-
-@dictionaries.command("delete")
-@click.argument("name")
-@_with_trainer
-def delete_dictionary(trainer: "TrainerClient", name: str) -> None:
-    """Delete a dictionary."""
-    trainer.delete_dictionary(name)
+models.add_command(dictionaries)

@@ -32,7 +32,7 @@ rules_off = click.option(
 )
 
 
-def chosen_rules(on: tuple[str, ...], off: tuple[str, ...]) -> dict[str, bool]:
+def switches(kind: str, on: tuple[str, ...], off: tuple[str, ...]) -> dict[str, bool]:
     if both := set(on) & set(off):
-        raise click.UsageError(f"the rule {min(both)} is turned both on and off")
+        raise click.UsageError(f"the {kind} {min(both)} is turned both on and off")
     return dict.fromkeys(on, True) | dict.fromkeys(off, False)

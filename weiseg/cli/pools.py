@@ -6,7 +6,7 @@ from typing import IO, TYPE_CHECKING, Any
 import click
 
 from weiseg.cli import options
-from weiseg.cli.clients import with_client
+from weiseg.cli.clients import with_selector
 from weiseg.cli.pool_options import settings_options
 from weiseg.cli.tables import as_json_option, show
 from weiseg.errors import NotFoundError
@@ -18,7 +18,6 @@ if TYPE_CHECKING:
     from weiseg.client.selector import SelectorClient
 
 _pool = click.option("--pool", default="default", metavar="P")
-_with_selector = with_client("weiseg.client.selector:SelectorClient")
 
 
 @click.group()
@@ -29,7 +28,7 @@ def pools() -> None:
 @pools.command()
 @click.argument("name")
 @settings_options()
-@_with_selector
+@with_selector
 def create(selector: "SelectorClient", name: str, **fields: Any) -> None:
     """Create a pool. Its settings never change."""
     selector.create_pool(name, Settings(**fields))
@@ -37,7 +36,7 @@ def create(selector: "SelectorClient", name: str, **fields: Any) -> None:
 
 @pools.command("list")
 @as_json_option
-@_with_selector
+@with_selector
 def list_pools(selector: "SelectorClient", as_json: bool) -> None:
     """List the pools with their progress."""
     from weiseg.client.selector_messages import settings_of
@@ -59,7 +58,7 @@ def list_pools(selector: "SelectorClient", as_json: bool) -> None:
 @pools.command("show")
 @click.argument("name", default="default")
 @as_json_option
-@_with_selector
+@with_selector
 def show_pool(selector: "SelectorClient", name: str, as_json: bool) -> None:
     """Show a pool's settings, its progress, and how many samples it left out and why."""
     from weiseg.client.selector_messages import settings_of
@@ -77,7 +76,7 @@ def show_pool(selector: "SelectorClient", name: str, as_json: bool) -> None:
 @pools.command()
 @click.argument("name")
 @click.option("--force", is_flag=True, help="Delete its labels too.")
-@_with_selector
+@with_selector
 def delete(selector: "SelectorClient", name: str, force: bool) -> None:
     """Delete a pool. The pool `default` comes back empty."""
     selector.delete_pool(name, force=force)
@@ -88,7 +87,7 @@ def delete(selector: "SelectorClient", name: str, force: bool) -> None:
 @click.option("--format", "file_format", type=click.Choice(LABEL_FORMATS), default="jsonl")
 @click.option("--split", type=click.Choice(["train", "test"]), help="[default: both]")
 @click.option("--out", type=click.File("w", "utf-8", atomic=True), default="-")
-@_with_selector
+@with_selector
 def export(selector: "SelectorClient", pool: str, file_format: str, split: str | None, out: IO[str]) -> None:
     """Write a pool's labels. Spaced text cannot mark unjudged gaps, so it leaves partial labels out."""
     from weiseg.client.selector_files import as_label, exported
@@ -108,7 +107,7 @@ def export(selector: "SelectorClient", pool: str, file_format: str, split: str |
 @click.option("--allow-new", is_flag=True, help="Accept labels of texts that the pool does not hold.")
 @click.option("--language", type=click.Choice(LANGUAGES), default="zh")
 @options.encoding
-@_with_selector
+@with_selector
 def import_labels(
     selector: "SelectorClient",
     files: tuple[str, ...],
@@ -132,7 +131,7 @@ def import_labels(
 @pools.command()
 @click.argument("post_ids", metavar="POST_ID...", nargs=-1, required=True)
 @_pool
-@_with_selector
+@with_selector
 def forget(selector: "SelectorClient", post_ids: tuple[str, ...], pool: str) -> None:
     """Delete posts from a pool and its labels, and so from all later training."""
     reply = selector.delete_posts(post_ids, pool)
@@ -141,7 +140,7 @@ def forget(selector: "SelectorClient", post_ids: tuple[str, ...], pool: str) -> 
 
 @pools.command()
 @click.argument("folder", type=click.Path(file_okay=False, path_type=Path))
-@_with_selector
+@with_selector
 def backup(selector: "SelectorClient", folder: Path) -> None:
     """Copy every pool's settings and labels to a new folder."""
     from weiseg.client.selector_files import back_up
@@ -151,7 +150,7 @@ def backup(selector: "SelectorClient", folder: Path) -> None:
 
 @pools.command("restore")
 @click.argument("folder", type=click.Path(exists=True, file_okay=False, path_type=Path))
-@_with_selector
+@with_selector
 def restore_pools(selector: "SelectorClient", folder: Path) -> None:
     """Add the pools and labels of a backup that are missing."""
     from weiseg.client.selector_files import restore

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from weiseg.cli import options
-from weiseg.client.options import server_options
+from weiseg.cli.clients import server_options
 from weiseg.errors import InvalidInputError
 from weiseg.files.lines import name_of
 from weiseg.files.records import Batch, Table, read_batches
@@ -91,7 +91,7 @@ def segment(
         raise click.UsageError("a server uses its own model: give either --model or --server")
     if dictionaries and not server:
         raise click.UsageError("--dictionary names one that a server holds; for a file, use --user-dict")
-    rules = options.chosen_rules(rules_on, rules_off)
+    rules = options.switches("rule", rules_on, rules_off)
     entries = [entry for path in user_dicts for entry in read_words(path, encoding)]
 
     if server:

@@ -11,8 +11,8 @@ import click
 from click.core import ParameterSource
 
 from weiseg.cli import options
+from weiseg.cli.clients import server_options
 from weiseg.cli.pool_options import flag_of, settings_options
-from weiseg.client.options import server_options
 from weiseg.errors import PreconditionError
 from weiseg.files.labels import LABEL_FORMATS, format_labels
 from weiseg.files.records import Batch, read_batches

@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from weiseg.client.options import PEM_FILE
+from weiseg.cli.clients import PEM_FILE
 from weiseg.errors import PreconditionError
 from weiseg.serving import Service
 

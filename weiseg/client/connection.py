@@ -9,7 +9,7 @@ from typing import Any
 import grpc
 from google.protobuf.descriptor import MethodDescriptor, ServiceDescriptor
 
-from weiseg.client.options import DEFAULT_SERVER
+from weiseg.client import DEFAULT_SERVER
 from weiseg.errors import InvalidInputError
 
 KEEPALIVE_OPTIONS = [("grpc.keepalive_time_ms", 30_000), ("grpc.http2.max_pings_without_data", 0)]

@@ -1,14 +1,14 @@
 """Clients of the segmenter. They answer as `weiseg.Segmenter` does."""
 
 from collections.abc import AsyncIterable, Iterable, Iterator, Mapping, Sequence
-from itertools import accumulate, pairwise, repeat
+from itertools import accumulate
 from typing import Any, TypedDict, TypeVar, Unpack
 
 from weiseg.client.base import AsyncClient, Client, combined, streaming, unary
 from weiseg.client.entries import to_message
 from weiseg.entry import Entry
 from weiseg.errors import InvalidInputError
-from weiseg.tokens import KINDS, Offsets, Token
+from weiseg.tokens import KINDS, Offsets, Token, by_text, token_rows
 from weiseg.v1 import segmenter_pb2 as pb
 
 Item = TypeVar("Item")
@@ -43,13 +43,14 @@ def words_of(reply: pb.SegmentResponse) -> list[list[str]]:
 
 def tokens_of(reply: pb.SegmentResponse) -> list[list[Token]]:
     """Each text's tokens, from a reply that includes the words."""
-    kinds = map(_KIND_NAMES.__getitem__, reply.kinds)
-    rows = zip(reply.words, reply.starts, reply.ends, kinds, reply.confidences or repeat(None), strict=False)
-    return _by_text(reply, list(map(Token._make, rows)))
+    kinds = map(_KIND_NAMES.__getitem__, reply.kinds[:])
+    return _by_text(
+        reply, token_rows(reply.words[:], reply.starts[:], reply.ends[:], kinds, reply.confidences[:])
+    )
 
 
 def _by_text(reply: pb.SegmentResponse, rows: list[Item]) -> list[list[Item]]:
-    return [rows[start:stop] for start, stop in pairwise(accumulate(reply.token_counts, initial=0))]
+    return by_text(rows, accumulate(reply.token_counts, initial=0))
 
 
 def _all_words(replies: list[pb.SegmentResponse]) -> list[list[str]]:

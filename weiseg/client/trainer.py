@@ -11,10 +11,11 @@ from typing import TYPE_CHECKING
 from weiseg.client.base import AsyncClient, Client, streaming, unary
 from weiseg.client.entries import to_message
 from weiseg.client.failures import named_error
-from weiseg.client.transfer import CHUNK_BYTES, files_under, new_folder, read_chunks, write_chunk
+from weiseg.client.transfer import CHUNK_BYTES, files_under, read_chunks, write_chunk
 from weiseg.entry import Entry
 from weiseg.errors import DamagedBundleError, NotFoundError, PreconditionError
 from weiseg.files.lines import read_blocks
+from weiseg.folders import new_folder
 from weiseg.v1 import trainer_pb2 as pb
 
 if TYPE_CHECKING:

@@ -1,13 +1,10 @@
 """Folders as streams of `FileChunk`, in either direction."""
 
-import shutil
-import tempfile
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
 from pathlib import Path
 
-from weiseg.errors import AlreadyExistsError, InvalidInputError
-from weiseg.serving.checks import check_limit, check_name
+from weiseg.checks import check_limit, check_name
+from weiseg.errors import InvalidInputError
 from weiseg.v1.trainer_pb2 import FileChunk
 
 CHUNK_BYTES = 1 << 20
@@ -37,18 +34,3 @@ def write_chunk(folder: Path, chunk: FileChunk) -> None:
             file.write(chunk.data)
     except (FileExistsError, IsADirectoryError, NotADirectoryError):
         raise InvalidInputError("one name was sent both as a file and as a folder") from None
-
-
-@contextmanager
-def new_folder(folder: Path) -> Iterator[Path]:
-    """Yields a place to fill, which becomes `folder` whole or not at all."""
-    if folder.exists() and any(folder.iterdir()):
-        raise AlreadyExistsError(f"{folder} exists and is not empty")
-    folder.parent.mkdir(parents=True, exist_ok=True)
-    scratch = Path(tempfile.mkdtemp(prefix=".partial-", dir=folder.parent))
-    try:
-        (scratch / "new").mkdir()
-        yield scratch / "new"
-        (scratch / "new").rename(folder)
-    finally:
-        shutil.rmtree(scratch, ignore_errors=True)

@@ -4,8 +4,8 @@ import math
 from dataclasses import dataclass
 from typing import Literal, get_args
 
+from weiseg.checks import DEFAULT_NAME, check_limit, check_name
 from weiseg.errors import InvalidInputError
-from weiseg.serving.checks import DEFAULT_NAME, check_limit, check_name
 
 StrategyName = Literal["value", "avg", "max", "avgmax", "wba", "random"]
 EntropyName = Literal["category", "label"]

@@ -11,10 +11,10 @@ from typing import TypeVar
 from prometheus_client import Counter, Gauge
 
 from weiseg.bundle import Bundle
+from weiseg.checks import check_name
 from weiseg.client.connection import Connection
 from weiseg.client.trainer import AsyncTrainerClient
 from weiseg.errors import DamagedBundleError, NotFoundError, UnavailableError, WeisegError
-from weiseg.serving.checks import check_name
 
 Update = TypeVar("Update")
 

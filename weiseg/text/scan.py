@@ -65,7 +65,11 @@ def code_points(texts: Sequence[str]) -> tuple[Codes, Ints]:
     else:
         origins = np.zeros(len(texts) + 1, np.int32)
         np.cumsum(lengths_of(texts), out=origins[1:])
-    return np.frombuffer(joined.encode("utf-32", "surrogatepass"), np.uint32, offset=4), origins
+    return codes_of(joined), origins
+
+
+def codes_of(text: str) -> Codes:
+    return np.frombuffer(text.encode("utf-32", "surrogatepass"), np.uint32, -1, 4)  # past its byte order mark
 
 
 class Scanner:
@@ -75,9 +79,13 @@ class Scanner:
         self._fold_script = language == "zh"
         self.bits = rules.rule_bits(switches, language)
 
+    @property
+    def table(self) -> Codes:
+        return character_table(self._fold_script)
+
     def __call__(self, texts: Sequence[str]) -> Units:
         codes, origins = code_points(texts)
-        return Units(codes, origins, *_scan(codes, origins, character_table(self._fold_script), self.bits))
+        return Units(codes, origins, *scan_columns(codes, origins, self.table, self.bits))
 
 
 @inner
@@ -144,7 +152,7 @@ def _match(text: Codes, start: int, stop: int, bits: int) -> tuple[int, int]:
 
 
 @kernel
-def _scan(
+def scan_columns(
     codes: Codes, origins: Ints, table: Codes, bits: int
 ) -> tuple[Ints, Ints, Ints, Codes, Bytes, Bytes]:
     size = len(codes)

@@ -12,12 +12,12 @@ from typing import NamedTuple
 from google.protobuf.message import DecodeError
 
 from weiseg.bundle import Bundle
+from weiseg.checks import check_name
 from weiseg.client.entries import compile_messages
 from weiseg.client.trainer import AsyncTrainerClient, dictionary_version
 from weiseg.dictionary import Dictionary
 from weiseg.errors import DamagedBundleError, WeisegError
 from weiseg.segmenter import Segmenter, compile_elsewhere
-from weiseg.serving.checks import check_name
 from weiseg.serving.follower import Follower, keep_watching, report_model
 from weiseg.v1 import trainer_pb2
 
@@ -86,7 +86,7 @@ class Replica:
 
     async def _swap_model(self, bundle: Bundle) -> None:
         segmenter = await asyncio.to_thread(Segmenter, bundle, self._threads)
-        await asyncio.to_thread(segmenter.warm_up)
+        await asyncio.to_thread(segmenter.warm_up, batches_only=True)
         self.segmenter = segmenter
         report_model("segmenter", self._channel, bundle.id)
 

@@ -2,10 +2,10 @@
 
 from collections.abc import AsyncIterator, Mapping
 
+from weiseg.checks import MAX_MESSAGE_BYTES, check_limit, check_name
 from weiseg.client.entries import compile_messages
 from weiseg.client.segmenter import MAX_CHARACTERS, MAX_TEXTS, OFFSET_UNITS
 from weiseg.errors import InvalidInputError, NotFoundError
-from weiseg.serving.checks import MAX_MESSAGE_BYTES, check_limit, check_name
 from weiseg.serving.gate import Context
 from weiseg.text.rules import RULES
 from weiseg.v1 import segmenter_pb2 as pb

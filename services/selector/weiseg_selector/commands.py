@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from weiseg.client.options import server_options
+from weiseg.cli.clients import server_options
 
 if TYPE_CHECKING:
     from weiseg.client.connection import Connection

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterable, Sequence
 
+from weiseg.checks import check_limit
 from weiseg.errors import InvalidInputError
 from weiseg.selection.settings import MAX_BATCH_CHARACTERS, MAX_BATCH_ITEMS, MAX_POST_CHARACTERS
-from weiseg.serving.checks import check_limit
 from weiseg.v1 import selector_pb2 as pb
 from weiseg_selector import leases
 

@@ -20,14 +20,13 @@ async def run(host: "Host", redis: str | None, page_port: int | None) -> AsyncIt
     from concurrent.futures import ThreadPoolExecutor
     from functools import partial
 
+    from weiseg.checks import DEFAULT_NAME
     from weiseg.serving.access import Right
-    from weiseg.serving.checks import DEFAULT_NAME
     from weiseg.v1.selector_pb2 import DESCRIPTOR
     from weiseg_selector.models import Models
     from weiseg_selector.page.api import Api, InProcess
     from weiseg_selector.page.server import serving
     from weiseg_selector.pools import Pools
-    from weiseg_selector.selector import Selector
     from weiseg_selector.servicer import Servicer
     from weiseg_selector.storage.backend import Backend
     from weiseg_selector.storage.private import PrivateRedis
@@ -45,9 +44,9 @@ async def run(host: "Host", redis: str | None, page_port: int | None) -> AsyncIt
         pools = Pools(backend, models)
         await asyncio.to_thread(models.warm_up, DEFAULT_NAME)
 
-        selector, threads = Selector(pools), ThreadPoolExecutor(_THREADS, "selector")
+        threads = ThreadPoolExecutor(_THREADS, "selector")
         stack.callback(threads.shutdown, wait=False, cancel_futures=True)
-        servicer, also_for_training = Servicer(selector, threads), Right.SELECT | Right.TRAIN
+        servicer, also_for_training = Servicer(pools, threads), Right.SELECT | Right.TRAIN
         host.add(
             descriptor,
             servicer,

@@ -1,37 +1,36 @@
-"""SelectorService: runs the selector's operations in threads, off the event loop."""
+"""SelectorService: checks each request, and does its work in a thread, off the event loop."""
 
 import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from concurrent.futures import Executor
 from typing import Any, TypeVar
 
+from weiseg.client.selector_messages import budget_of, settings_of
 from weiseg.errors import InvalidInputError, OverloadedError
 from weiseg.serving.gate import Context
 from weiseg.v1 import selector_pb2 as pb
-from weiseg_selector import limits, metrics
+from weiseg_selector import forgetting, labels, limits, metrics, picking
 from weiseg_selector.ingest import Batch
-from weiseg_selector.selector import Selector
+from weiseg_selector.pools import Pools, statuses
 from weiseg_selector.storage.backend import redis_failures
 from weiseg_selector.streams import Windows
 
+Request = TypeVar("Request")
 Result = TypeVar("Result")
 
 MAX_SELECT_STREAMS = 32
 
 
+def _in_thread(
+    method: Callable[["Servicer", Request], Result],
+) -> Callable[["Servicer", Request, Context], Awaitable[Result]]:
+    return lambda self, request, context: self._run(method, self, request)
+
+
 class Servicer:
-    def __init__(self, selector: Selector, threads: Executor) -> None:
-        self._selector, self._threads = selector, threads
+    def __init__(self, pools: Pools, threads: Executor) -> None:
+        self._pools, self._threads = pools, threads
         self._select_streams = 0
-        self.Select = self._unary(selector.select)
-        self.ReleaseSamples = self._unary(selector.release)
-        self.SubmitAnnotations = self._unary(selector.submit)
-        self.UndoAnnotation = self._unary(selector.undo)
-        self.DeletePosts = self._unary(selector.delete_posts)
-        self.CreatePool = self._unary(selector.create_pool)
-        self.GetPool = self._unary(selector.get_pool)
-        self.ListPools = self._unary(selector.list_pools)
-        self.DeletePool = self._unary(selector.delete_pool)
 
     async def Ingest(
         self, requests: AsyncIterator[pb.IngestRequest], context: Context
@@ -40,7 +39,7 @@ class Servicer:
 
         async def score_next(previous: Batch | None) -> Batch | None:
             request = await anext(requests, None)
-            return None if request is None else await self._run(self._selector.score_batch, request, previous)
+            return None if request is None else await self._run(self._score_batch, request, previous)
 
         ahead = asyncio.ensure_future(score_next(None))
         try:
@@ -53,6 +52,15 @@ class Servicer:
             ahead.cancel()
             await asyncio.gather(ahead, return_exceptions=True)
 
+    def _score_batch(self, request: pb.IngestRequest, previous: Batch | None) -> Batch:
+        """After a `previous` batch it asks Redis nothing, since Redis is then busy storing that one."""
+        posts = list(request.posts)
+        texts, receipt_name = limits.check_batch(posts), limits.receipt_name("ingest", request.request_id)
+        if previous and previous.pool.store.name == request.pool:
+            return Batch(previous.pool, previous.pool.store.last_meta, posts, texts, receipt_name)
+        pool = self._pools.open(request.pool)
+        return Batch(pool, pool.store.meta(), posts, texts, receipt_name)
+
     async def SelectStream(
         self, requests: AsyncIterator[pb.SelectStreamRequest], context: Context
     ) -> AsyncIterator[pb.SelectStreamResponse]:
@@ -64,7 +72,7 @@ class Servicer:
             async for request in requests:
                 limits.check_batch(request.posts)
                 if windows is None:
-                    windows = await self._run(self._selector.open_stream, request)
+                    windows = await self._run(self._open_windows, request)
                 async for reply in self._each(windows.add(request.posts)):
                     yield reply
             if not windows:
@@ -74,13 +82,64 @@ class Servicer:
         finally:
             self._select_streams -= 1
 
-    def ExportAnnotations(
+    def _open_windows(self, first: pb.SelectStreamRequest) -> Windows:
+        limits.check_lease(first.lease_seconds)
+        if first.window_post_count < 0:
+            raise InvalidInputError("a window cannot be negative")
+        return Windows(self._pools.open(first.pool), first)
+
+    @_in_thread
+    def Select(self, request: pb.SelectRequest) -> pb.SelectResponse:
+        limits.check_lease(request.lease_seconds)
+        return picking.select(self._pools.open(request.pool), budget_of(request.budget), request)
+
+    @_in_thread
+    def ReleaseSamples(self, request: pb.ReleaseSamplesRequest) -> pb.ReleaseSamplesResponse:
+        limits.check_sample_ids(request.sample_ids)
+        if request.release not in pb.Release.values():
+            raise InvalidInputError("the release must be to return, skip or reject")
+        return labels.release(self._pools.open(request.pool), request)
+
+    @_in_thread
+    def SubmitAnnotations(self, request: pb.SubmitAnnotationsRequest) -> pb.SubmitAnnotationsResponse:
+        limits.check_annotations(request.annotations)
+        return labels.submit(self._pools.open(request.pool), request)
+
+    @_in_thread
+    def UndoAnnotation(self, request: pb.UndoAnnotationRequest) -> pb.UndoAnnotationResponse:
+        limits.check_sample_ids([request.sample_id])
+        return labels.undo(self._pools.open(request.pool), request)
+
+    async def ExportAnnotations(
         self, request: pb.ExportAnnotationsRequest, context: Context
     ) -> AsyncIterator[pb.ExportAnnotationsResponse]:
-        return self._each(self._selector.export(request))
+        pool = await self._run(self._pools.open, request.pool)
+        async for reply in self._each(labels.export(pool, request.split)):
+            yield reply
 
-    def _unary(self, operation: Callable[[Any], Result]) -> Callable[[Any, Context], Awaitable[Result]]:
-        return lambda request, context: self._run(operation, request)
+    @_in_thread
+    def DeletePosts(self, request: pb.DeletePostsRequest) -> pb.DeletePostsResponse:
+        limits.check_post_ids(request.post_ids)
+        return forgetting.delete_posts(self._pools.open(request.pool), request.post_ids)
+
+    @_in_thread
+    def CreatePool(self, request: pb.CreatePoolRequest) -> pb.CreatePoolResponse:
+        settings = settings_of(request.settings)
+        self._pools.open("")  # so that the default pool is never made with other settings
+        return pb.CreatePoolResponse(pool=self._pools.create(request.name, settings).status())
+
+    @_in_thread
+    def GetPool(self, request: pb.GetPoolRequest) -> pb.GetPoolResponse:
+        return pb.GetPoolResponse(pool=self._pools.open(request.name).status())
+
+    @_in_thread
+    def ListPools(self, request: pb.ListPoolsRequest) -> pb.ListPoolsResponse:
+        return pb.ListPoolsResponse(pools=statuses(self._pools.all()))
+
+    @_in_thread
+    def DeletePool(self, request: pb.DeletePoolRequest) -> pb.DeletePoolResponse:
+        self._pools.delete(request.name, request.force)
+        return pb.DeletePoolResponse()
 
     async def _run(self, work: Callable[..., Result], *arguments: Any) -> Result:
         with redis_failures():

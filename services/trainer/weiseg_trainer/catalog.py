@@ -5,8 +5,8 @@ from datetime import UTC, datetime
 from typing import TypeVar
 
 from weiseg.bundle import Bundle
+from weiseg.checks import check_limit, check_name
 from weiseg.errors import NotFoundError, PreconditionError
-from weiseg.serving.checks import check_limit, check_name
 from weiseg.v1.catalog_pb2 import Catalog
 from weiseg.v1.trainer_pb2 import Channel, Job, Model
 

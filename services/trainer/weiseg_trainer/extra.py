@@ -5,10 +5,6 @@ from importlib.util import find_spec
 from weiseg.errors import PreconditionError
 
 
-def has_training_extra() -> bool:
-    return all(map(find_spec, ("torch", "onnx", "pycrfsuite")))
-
-
 def require_training_extra() -> None:
-    if not has_training_extra():
+    if not all(map(find_spec, ("torch", "onnx", "pycrfsuite"))):
         raise PreconditionError("training needs the extra `train`: in a checkout, run pip install '.[train]'")

@@ -11,12 +11,12 @@ from pathlib import Path
 from typing import Any
 
 from weiseg.bundle import Bundle
+from weiseg.checks import DEFAULT_NAME
 from weiseg.client.selector import AsyncSelectorClient
 from weiseg.client.selector_messages import sentence_of
 from weiseg.errors import InvalidInputError, PreconditionError, WeisegError
 from weiseg.files.labels import Label, format_labels
 from weiseg.sentence import Sentence
-from weiseg.serving.checks import DEFAULT_NAME
 from weiseg.serving.host import Host
 from weiseg.v1 import catalog_pb2
 from weiseg.v1.trainer_pb2 import Job, RetrainingPolicy, Round

@@ -1,11 +1,12 @@
 """The trainer as a part of `weiseg serve`."""
 
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, closing
+from contextlib import asynccontextmanager
 from typing import TYPE_CHECKING
 
 import click
 
+from weiseg.folders import owning
 from weiseg.serving import Service
 from weiseg_trainer.extra import require_training_extra
 
@@ -24,7 +25,9 @@ async def run(
     from weiseg_trainer.servicer import READ_ONLY_CALLS, TrainerServicer
     from weiseg_trainer.store import Store
 
-    with closing(Store(host.settings.data_dir / "trainer")) as store:
+    folder = host.settings.data_dir / "trainer"
+    with owning(folder, "trainer"):
+        store = Store(folder)
         jobs = Jobs(host, store, max_queued_jobs)
         retraining = Retraining(host, store, jobs)
         servicer = TrainerServicer(store, jobs, retraining, max_upload_mib << 20)

@@ -7,10 +7,10 @@ from functools import partial
 from pathlib import Path
 
 from weiseg.bundle import Bundle
+from weiseg.checks import DEFAULT_NAME, check_limit, check_name
 from weiseg.client.trainer import open_verified
 from weiseg.client.transfer import files_under, read_chunks
 from weiseg.errors import NotFoundError, UnavailableError
-from weiseg.serving.checks import DEFAULT_NAME, check_limit, check_name
 from weiseg.serving.gate import Context
 from weiseg.v1 import catalog_pb2
 from weiseg.v1 import trainer_pb2 as pb

@@ -11,7 +11,6 @@ step. So whatever is listed is whole, wherever a crash or a full disk strikes.
 """
 
 import asyncio
-import fcntl
 import os
 import shutil
 import tempfile
@@ -25,6 +24,7 @@ from google.protobuf import json_format
 
 from weiseg.client.trainer import dictionary_version, open_verified
 from weiseg.errors import DamagedBundleError, InvalidInputError, PreconditionError
+from weiseg.folders import sync
 from weiseg.v1.catalog_pb2 import Catalog
 from weiseg_trainer.catalog import listed_paths
 
@@ -35,14 +35,10 @@ CATALOG = "catalog.json"
 
 
 class Store:
+    """The caller must own `folder`."""
+
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        self._lock = (folder / "lock").open("w")
-        try:
-            fcntl.flock(self._lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            raise PreconditionError(f"another trainer is using {folder}") from None
         self.catalog = read_catalog(folder) if (folder / CATALOG).exists() else Catalog()
         self.catalog.format_version = FORMAT_VERSION
         shutil.rmtree(folder / "scratch", ignore_errors=True)
@@ -50,9 +46,6 @@ class Store:
             (folder / name).mkdir(exist_ok=True)
         self._changed = asyncio.Event()
         self._watchable = True
-
-    def close(self) -> None:
-        self._lock.close()
 
     def model_folder(self, model_id: str) -> Path:
         return self.folder / "models" / model_id
@@ -76,9 +69,9 @@ class Store:
         if durable:
             with self.scratch() as folder:
                 _write_catalog(draft, folder)
-                _sync(folder / CATALOG)
+                sync(folder / CATALOG)
                 (folder / CATALOG).replace(self.folder / CATALOG)
-            _sync(self.folder)
+            sync(self.folder)
         dropped = listed_paths(self.catalog) - listed_paths(draft)
         self.catalog = draft
         self._notify()
@@ -87,11 +80,11 @@ class Store:
 
     async def move_in(self, source: Path, target: Path) -> None:
         """Puts a file or folder where the catalog can then name it. What is listed is never replaced."""
-        await asyncio.to_thread(_sync, *source.rglob("*"), source)
+        await asyncio.to_thread(sync, *source.rglob("*"), source)
         if target.relative_to(self.folder).as_posix() not in listed_paths(self.catalog):
             _remove(target)
             source.rename(target)
-            _sync(target.parent)
+            sync(target.parent)
 
     async def watch(self, view: Callable[[Catalog], View]) -> AsyncIterator[View]:
         """Yields the view of the catalog now and after each change to it, until the server stops."""
@@ -177,15 +170,6 @@ def _verified_backup(folder: Path) -> Catalog:
 def _write_catalog(catalog: Catalog, folder: Path) -> None:
     text = json_format.MessageToJson(catalog, preserving_proto_field_name=True, sort_keys=True)
     (folder / CATALOG).write_text(text + "\n")
-
-
-def _sync(*paths: Path) -> None:
-    for path in paths:
-        descriptor = os.open(path, os.O_RDONLY)
-        try:
-            os.fsync(descriptor)
-        finally:
-            os.close(descriptor)
 
 
 def _remove(path: Path) -> None:

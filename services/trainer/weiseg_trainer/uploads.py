@@ -6,13 +6,13 @@ from collections.abc import AsyncIterator
 from pathlib import Path
 from typing import Any, TypeVar
 
+from weiseg.checks import check_limit, check_name
 from weiseg.client.entries import compile_messages
 from weiseg.client.trainer import dictionary_version
 from weiseg.client.transfer import write_chunk
 from weiseg.errors import InvalidInputError
 from weiseg.files.gold import read_gold
 from weiseg.files.words import read_words
-from weiseg.serving.checks import check_limit, check_name
 from weiseg.v1 import trainer_pb2 as pb
 
 Request = TypeVar(

@@ -1,7 +1,6 @@
 """The durable redis-server that the selector runs as its own child when it is given no other."""
 
 import asyncio
-import fcntl
 import hashlib
 import logging
 import os
@@ -16,6 +15,7 @@ from pathlib import Path
 import redis
 
 from weiseg.errors import PreconditionError
+from weiseg.folders import owning
 
 log = logging.getLogger("weiseg.selector")
 
@@ -37,12 +37,7 @@ class PrivateRedis:
             raise PreconditionError(
                 "redis-server is not installed: install Redis 7.0 or later, or give --redis"
             )
-        self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        with (self._folder / "lock").open("w") as lock:
-            try:
-                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except BlockingIOError:
-                raise PreconditionError(f"another selector is using {self._folder}") from None
+        with owning(self._folder, "selector"):
             self._start()
             try:
                 yield

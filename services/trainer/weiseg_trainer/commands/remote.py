@@ -4,10 +4,11 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from weiseg.bundle import SHIPPED, Bundle, require_vacant
+from weiseg.bundle import SHIPPED, Bundle
 from weiseg.client.connection import Connection
 from weiseg.client.trainer import TrainerClient, check_succeeded, job_state
 from weiseg.errors import InvalidInputError, WeisegError
+from weiseg.folders import require_vacant
 from weiseg.v1 import trainer_pb2
 from weiseg_trainer.learning.recipe import Progress, Recipe, Report
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from weiseg.cli import options
-from weiseg.client.options import server_options
+from weiseg.cli.clients import server_options
 from weiseg.sentence import LANGUAGES
 from weiseg_trainer.learning.recipe import FEATURES, PRESETS, Corpus, Progress, Recipe
 
@@ -69,11 +69,9 @@ def train(
 
     GOLD is spaced text, CoNLL-U, a character and its tag a line, or exported labels; plain or .gz.
     """
-    if both := set(added) & set(dropped):
-        raise click.UsageError(f"the feature {min(both)} is turned both on and off")
     if promote and not server:
         raise click.UsageError("--promote needs --server")
-    recipe = Recipe(features=dict.fromkeys(added, True) | dict.fromkeys(dropped, False), **choices)
+    recipe = Recipe(features=options.switches("feature", added, dropped), **choices)
     if server:
         from weiseg_trainer.commands.remote import train_remotely
 

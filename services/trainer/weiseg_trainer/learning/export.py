@@ -12,7 +12,8 @@ from onnx import TensorProto, helper, numpy_helper
 from torch import Tensor
 
 from weiseg.errors import WeisegError
-from weiseg.network import MAX_STEPS, open_session
+from weiseg.network import open_session
+from weiseg.windows import MAX_STEPS
 from weiseg_trainer.learning.networks import BiLstm, Body, PeepholeLstm, Window
 
 SCORE_SCALE = 0.5

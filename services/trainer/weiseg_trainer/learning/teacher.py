@@ -17,11 +17,12 @@ from weiseg_trainer.learning.cache import Arrays, Cache, digest
 from weiseg_trainer.learning.labels import absolute, labelled_gaps
 from weiseg_trainer.learning.recipe import Progress, Report
 
-_TRAINING_UNITS = 600_000
+_TRAINING_UNITS = 400_000
 """A small corpus is repeated, up to `_MAX_EPOCHS` times, until the teacher has read this many units."""
-_MAX_EPOCHS = 4
+_MAX_EPOCHS = 8
+_MIN_STEPS = 400
 _LEARNING_RATE = 1e-4
-_BATCH_UNITS = 800
+_BATCH_UNITS, _MIN_BATCH_UNITS = 800, 200
 _MAX_PIECES, _MAX_POSITIONS = 3, 512
 # Chinese BERT has no entry for these marks.
 _PLAIN_MARKS = str.maketrans("“”‘’—…", "「」『』-⋯")
@@ -39,9 +40,12 @@ class Teacher(nn.Module):
         try:
             config = AutoConfig.from_pretrained(name, trust_remote_code=False)
             config.num_hidden_layers = min(layers, config.num_hidden_layers)
-            config.attention_probs_dropout_prob = 0.0  # lets torch use its fused attention
+            config.attention_probs_dropout_prob = 0.0  # its random numbers cost more than they gain
             self.tokenizer = AutoTokenizer.from_pretrained(name, trust_remote_code=False)
-            self.encoder = AutoModel.from_pretrained(name, config=config, use_safetensors=True)
+            # For texts this short, a CPU runs plain attention faster than the fused kind.
+            self.encoder = AutoModel.from_pretrained(
+                name, config=config, use_safetensors=True, attn_implementation="eager"
+            )
         except (OSError, ValueError) as error:
             raise NotFoundError(f"cannot load the teacher {name!r}: {error}") from None
         self.encoder.get_input_embeddings().requires_grad_(False)
@@ -105,10 +109,9 @@ class Teacher(nn.Module):
         allowed = torch.from_numpy(allowed_tags(labelled_gaps(gold, units)))
         random, everything = np.random.default_rng(seed), np.arange(len(gold), dtype=np.int32)
         epochs = min(_MAX_EPOCHS, max(1, round(_TRAINING_UNITS / len(pieces))))
+        size = min(_BATCH_UNITS, max(_MIN_BATCH_UNITS, epochs * len(pieces) // _MIN_STEPS))
         batches = [
-            batch
-            for _ in range(epochs)
-            for batch in shuffled_batches(everything, lengths, _BATCH_UNITS, random)
+            batch for _ in range(epochs) for batch in shuffled_batches(everything, lengths, size, random)
         ]
         learned = {name: weight for name, weight in self.named_parameters() if weight.requires_grad}
         optimiser = torch.optim.AdamW(learned.values(), _LEARNING_RATE, fused=True)

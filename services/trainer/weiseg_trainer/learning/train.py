@@ -9,9 +9,10 @@ from pathlib import Path
 
 import numpy as np
 
-from weiseg.bundle import SHIPPED, Bundle, Manifest, pack_arrays, require_vacant, write_bundle
+from weiseg.bundle import SHIPPED, Bundle, Manifest, pack_arrays, write_bundle
 from weiseg.errors import InvalidInputError
 from weiseg.features import Tables
+from weiseg.folders import require_vacant
 from weiseg.keytable import distinct
 from weiseg.scores import evaluate, word_keys
 from weiseg.segmenter import Segmenter

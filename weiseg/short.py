@@ -1,0 +1,110 @@
+"""The steps of `Segmenter._decode` for one short text, chained inside two kernels.
+
+For a sentence, handing arrays between Python and a dozen kernels takes longer than their work.
+"""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from weiseg import lattice, network, output
+from weiseg.arrays import Bools, Bytes, Codes, Floats, Ints, Keys, Quantised, Shorts
+from weiseg.dictionary import NO_MATCHES, Dictionary, constrain, find_matches, known_lengths
+from weiseg.features import Tables, look_up_columns
+from weiseg.kernel import inner, kernel
+from weiseg.lattice import NO_TRANSITIONS
+from weiseg.text.characters import character_table
+from weiseg.text.scan import Scanner, codes_of, scan_columns
+from weiseg.windows import MAX_STEPS
+
+MAX_CHARACTERS = MAX_STEPS
+"""Up to here a text is one window."""
+
+
+class ShortCut:
+    def __init__(
+        self, scanner: Scanner, tables: Tables, scorer: network.Network, dictionary: Dictionary | None
+    ) -> None:
+        self._run = scorer.run
+        self._read = partial(
+            _read, scanner.table, scanner.bits, tables.lexicon, tables.pmi, *scorer.tables, *scorer.rows
+        )
+        user_words: list[Any] = [None] * 3
+        if dictionary:
+            user_words = [dictionary.slots, dictionary.cuts, character_table(True)]
+        self._write: Callable[..., Codes] = partial(_write, *user_words, tables.has_lexicon)
+
+    def __call__(self, text: str, search: bool) -> list[str]:
+        codes = codes_of(text)
+        inputs, lengths, starts, ends, gaps, words = self._read(codes)
+        if not len(gaps):
+            return []
+        written = self._write(self._run(inputs, lengths), codes, starts, ends, gaps, words, bool(search))
+        return output.text_of(written).split("\n")
+
+
+@kernel
+def _read(
+    characters: Codes,
+    rules: int,
+    lexicon: Keys,
+    pmi_table: Keys,
+    single_table: Keys,
+    pair_table: Keys,
+    variety: Keys,
+    columns: int,
+    rows: Floats,
+    word_classes: int,
+    pair_rows: Quantised,
+    pair_scale: float,
+    codes: Codes,
+) -> tuple[Floats, Ints, Ints, Ints, Bytes, Shorts]:
+    """The network's inputs, and what `_write` needs to know about the units."""
+    bounds, starts, ends, symbols, shapes, gaps = scan_columns(codes, _all_of(codes), characters, rules)
+    singles, pairs, words, pmi = look_up_columns(symbols, gaps, bounds, lexicon, pmi_table)
+    ids, values, windows, _, _ = network.prepare(
+        symbols, bounds, singles, pairs, pmi, single_table, pair_table, variety, columns
+    )
+    inputs, lengths = network.embed(
+        windows, ids, shapes, words, values, rows, word_classes, pair_rows, pair_scale
+    )
+    return inputs, lengths, starts, ends, gaps, words
+
+
+@kernel
+def _write(
+    slots: Keys | None,
+    cuts: Bools,
+    characters: Codes,
+    has_lexicon: bool,
+    scores: Floats,
+    codes: Codes,
+    starts: Ints,
+    ends: Ints,
+    gaps: Bytes,
+    words: Shorts,
+    search: bool,
+) -> Codes:
+    """The words, a line each."""
+    origins, bounds = _all_of(codes), _all_of(gaps)
+    margins = lattice.cut_margins(scores, gaps, bounds, NO_TRANSITIONS.copy())
+    matches = NO_MATCHES.copy()
+    if slots is not None:
+        matches = find_matches(codes, origins, bounds, starts, ends, characters, slots)
+        constrain(matches, cuts, gaps, starts, margins, words, has_lexicon)
+    inside = known_lengths(words, matches) if search else np.empty(0, np.uint32)
+    token_bounds, firsts, lasts = output.token_columns(bounds, margins, inside)
+    line_break = int(np.int64(ord("\n")))  # not a literal, for which `write` would be compiled again
+    return output.write(codes, origins, starts, ends, token_bounds, firsts, lasts, line_break, line_break)[
+        :-1
+    ]
+
+
+@inner
+def _all_of(column: Codes | Bytes) -> Ints:
+    """The bounds of a batch of one."""
+    bounds = np.zeros(2, np.int32)
+    bounds[1] = len(column)
+    return bounds
