@@ -70,10 +70,12 @@ build/pkuseg/default:
 	$(BIN)/pip download --quiet --no-deps --no-build-isolation --dest build/pkuseg pkuseg==0.0.25
 	tar -xzf build/pkuseg/pkuseg-0.0.25.tar.gz -C build/pkuseg --strip-components 3 pkuseg-0.0.25/pkuseg/models/default
 
-bench: bench-install build/pkuseg/default
+bench: bench-install chromium build/pkuseg/default
 	$(BIN)/python -m benchmarks.models $(DATA) time-default time-continuing default fast
 	$(BIN)/python -m benchmarks.speed $(DATA)
 	$(BIN)/python -m benchmarks.inputs $(DATA)
+	$(BIN)/python -m benchmarks.starting
+	$(BIN)/python -m benchmarks.scaling $(DATA)
 	$(BIN)/python -m benchmarks.serving $(DATA)
 	$(BIN)/python -m benchmarks.selector $(DATA)
 

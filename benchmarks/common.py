@@ -2,10 +2,13 @@
 
 import argparse
 import gc
+import subprocess
 import sys
 import time
 from dataclasses import replace
+from functools import partial
 from importlib.resources import files
+from itertools import islice
 from pathlib import Path
 
 from weiseg import Segmenter
@@ -33,6 +36,12 @@ def parser_for(description):
     return parser
 
 
+def parser_with_model(description):
+    parser = parser_for(description)
+    parser.add_argument("--model", default="zh")
+    return parser
+
+
 def gold(data, name, split):
     """None if the corpus has no such split."""
     folder, language, _ = CORPORA[name]
@@ -45,8 +54,17 @@ def corpus(data, name, words=()):
     return Corpus(gold(data, name, "train"), gold(data, name, "dev"), raw, words)
 
 
-def posts(data):
-    return list(read_lines(data / _POSTS[1]))
+def posts(data, count=None):
+    return list(islice(read_lines(data / _POSTS[1]), count))
+
+
+def in_calls(texts, size):
+    return [texts[start : start + size] for start in range(0, len(texts), size)]
+
+
+def command(*words):
+    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    return partial(subprocess.run, list(map(str, words)), check=True, **quiet)
 
 
 def trained(name, make_corpus, recipe):
@@ -64,6 +82,11 @@ def without_viterbi(model):
     return Segmenter(replace(model.bundle, manifest=manifest))
 
 
+def timed(work):
+    started = time.perf_counter()
+    return work(), time.perf_counter() - started
+
+
 def best_seconds(jobs, rounds=3):
     """The best time of each job. They take turns, so that all of them see the same machine."""
     best = dict.fromkeys(jobs, float("inf"))
@@ -71,10 +94,7 @@ def best_seconds(jobs, rounds=3):
     gc.freeze()  # or each job would pay for the collector's walks over every peer's model
     for _ in range(rounds):
         for name, job in jobs.items():
-            started = time.perf_counter()
-            result = job()
-            best[name] = min(best[name], time.perf_counter() - started)
-            del result
+            best[name] = min(best[name], timed(job)[1])
     return best
 
 

@@ -1,45 +1,150 @@
-"""The shipped model on other shapes of input, with each option, and from a new process."""
+"""The shipped model on each shape of input and with each option, through each interface, beside jieba."""
 
+import asyncio
 import random
-import subprocess
-import sys
 import tempfile
 from functools import partial
+from itertools import accumulate, takewhile
 from pathlib import Path
+from typing import NamedTuple
+
+import jieba
 
 import weiseg.jieba
 from benchmarks import peers
-from benchmarks.common import JIEBA_WORDS, best_seconds, gold, parser_for, posts, print_table
+from benchmarks.common import JIEBA_WORDS, best_seconds, command, gold, parser_for, posts, print_table
+from tests.support.processes import WEISEG, Server, eventually
 from weiseg import Dictionary, Segmenter
+from weiseg.client.segmenter import MAX_CHARACTERS, AsyncSegmenterClient, SegmenterClient
+from weiseg.client.trainer import TrainerClient
 from weiseg.files.lines import read_lines
 from weiseg.files.words import read_words
 
-WEISEG = [sys.executable, "-m", "weiseg"]
+CHARACTERS = 1_000_000
+"""The size of an input. What takes a call for each text gets an eighth of it."""
+PLAIN = "posts"
 
 
-def shapes(data, segmenter, sentences):
-    chance, joined = random.Random(0), "".join(sentences)
+class Case(NamedTuple):
+    texts: list[str]
+    options: dict = {}  # noqa: RUF012
+    word_file: Path | None = None
+
+
+def first_characters(texts, count=CHARACTERS):
+    lengths = takewhile(lambda total: total <= count, accumulate(map(len, texts)))
+    return texts[: sum(1 for _ in lengths)]
+
+
+def write_big_dictionary(path):
+    """jieba's 349,000 words, which match nearly everywhere, and made-up ones to reach 500,000."""
+    listed, chance = JIEBA_WORDS.read_text().splitlines(), random.Random(0)
+    made_up = [
+        chance.choice(listed).split()[0] + chance.choice(listed)[0] for _ in range(500_000 - len(listed))
+    ]
+    path.write_text("\n".join(listed + made_up))
+    return path
+
+
+def cases(data, folder):
+    chance, stream = random.Random(0), posts(data)
+    some, joined = first_characters(stream[3::11]), "".join(stream[-300_000:])
     marks = ["http://example.com/aB3xQ ", "😂", "👍🏿", "[哈哈]", "@某位网友 ", "#今日话题#"]
-    inputs = {
-        "six-character queries": [joined[start : start + 6] for start in range(0, 300_000, 6)],
-        "one document of 10 MB": ["".join(posts(data))[:3_700_000]],
-        "links and emoji": ["".join([text[:9], *chance.choices(marks, k=4)]) for text in sentences[:8000]],
-        "traditional script": [sentence.text for sentence in gold(data, "zhT", "train")],
-        "Vietnamese": list(read_lines(data / "open/raw/vi.txt.gz"))[:2000],
+    marked = ["".join([text[:9], *chance.choices(marks, k=4)]) for text in some]
+    return {
+        PLAIN: Case(some),
+        "six-character queries": Case([joined[start : start + 6] for start in range(0, CHARACTERS, 6)]),
+        "one document of 10 MB": Case([joined.encode()[:10_000_000].decode(errors="ignore")]),
+        "links and emoji": Case(first_characters(marked)),
+        "traditional script": Case(first_characters(list(read_lines(data / "open/raw/zhT.txt.gz")))),
+        "Vietnamese": Case(first_characters(list(read_lines(data / "open/raw/vi.txt.gz")))),
+        "500,000 user words": Case(some, word_file=write_big_dictionary(folder / "words.txt")),
+        "search mode": Case(some, {"search": True}),
+        "UTF-16 offsets": Case(some, {"offsets": "utf16"}),
+        "confidences": Case(some, {"confidence": True}),
     }
-    jieba, rows = peers.jieba_batch(), []
-    for name, texts in inputs.items():
-        seconds = best_seconds(
-            {"ours": partial(segmenter.cut_batch, texts), "jieba": partial(jieba, texts)}, 2
-        )
-        rows.append([name, sum(map(len, texts)) / seconds["ours"] / 1e6, seconds["jieba"] / seconds["ours"]])
-    print_table(["Input", "M characters/s", "× jieba"], rows)
+
+
+def one_at_a_time(tokenizer, case):
+    """The nearest thing to the case that jieba's interface has."""
+    if case.word_file:
+        tokenizer.load_userdict(str(case.word_file))
+    tokenizer.initialize()
+    if case.options.keys() & {"offsets", "confidence"}:
+        return peers.one_by_one(lambda text: list(tokenizer.tokenize(text)))
+    return peers.one_by_one(tokenizer.lcut_for_search if case.options else tokenizer.lcut)
+
+
+def command_line(case, path):
+    """The command on the case's texts, and on one of them, which gives the time that starting takes."""
+    flags = [f"--{name}" if value is True else f"--{name}={value}" for name, value in case.options.items()]
+    flags += ["--user-dict", case.word_file] if case.word_file else []
+    path.write_text("\n".join(case.texts))
+    path.with_suffix(".first").write_text(case.texts[0][:100])
+    return [
+        command(*WEISEG, "segment", file, "--jobs", 1, *flags) for file in (path, path.with_suffix(".first"))
+    ]
+
+
+def speeds(case, segmenter, address, folder):
+    """Characters a second through each interface."""
+    texts, options = case.texts, case.options
+    gives_tokens = options.keys() & {"offsets", "confidence"}
+    batch, single = ("tokenize_batch", "tokenize") if gives_tokens else ("cut_batch", "cut")
+    remote_options = options | ({"dictionaries": ["big"]} if case.word_file else {})
+    if case.word_file:
+        segmenter = segmenter.with_options([Dictionary(read_words(case.word_file))])
+    few = texts[::8] if len(texts) > 1 else [texts[0][: len(texts[0]) // 8]]
+
+    async def asynchronously(texts):
+        async with AsyncSegmenterClient(address) as client:
+            return await getattr(client, batch)(texts, **remote_options)
+
+    with SegmenterClient(address) as client:
+        ways = {
+            "jieba": (one_at_a_time(jieba.Tokenizer(), case), few),
+            "Python, batch": (partial(getattr(segmenter, batch), **options), texts),
+            "Python, a call a text": (peers.one_by_one(partial(getattr(segmenter, single), **options)), few),
+            "jieba layer": (one_at_a_time(weiseg.jieba.Tokenizer(), case), few),
+        }
+        if max(map(len, texts)) <= MAX_CHARACTERS:
+            ways["gRPC"] = partial(getattr(client, batch), **remote_options), texts
+            ways["gRPC, asyncio"] = lambda texts: asyncio.run(asynchronously(texts)), texts
+        whole, starting = command_line(case, folder / "input.txt")
+        jobs = {name: partial(*way) for name, way in ways.items()}
+        seconds = best_seconds(jobs | {"CLI": whole, "starting": starting}, rounds=2)
+    rates = {name: sum(map(len, given)) / seconds[name] for name, (_, given) in ways.items()}
+    return rates | {"CLI": sum(map(len, texts)) / (seconds["CLI"] - seconds["starting"])}
+
+
+def wide_table(data, segmenter):
+    with tempfile.TemporaryDirectory() as scratch, Server(scratch, "segmenter", "trainer") as server:
+        all_cases = cases(data, Path(scratch))
+        with TrainerClient(server.address) as trainer:
+            trainer.put_dictionary("big", read_words(Path(scratch) / "words.txt"))
+        eventually(lambda: server.events("serving dictionaries"))
+        rates = {
+            name: speeds(case, segmenter, server.address, Path(scratch)) for name, case in all_cases.items()
+        }
+    ours = list(rates[PLAIN])[1:]
+
+    def cell(name, way):
+        if way not in rates[name]:
+            return "over the limit"
+        is_option = all_cases[name].options or all_cases[name].word_file
+        share = f" ({rates[name][way] / rates[PLAIN][way]:.2f})" if is_option else ""
+        return f"{rates[name][way] / rates[name]['jieba']:.1f}{share}"
+
+    print_table(
+        ["× jieba (share of the first row's throughput)", "jieba, M characters/s", *ours],
+        [[name, rates[name]["jieba"] / 1e6, *(cell(name, way) for way in ours)] for name in rates],
+    )
 
 
 def hostile(segmenter, sentences):
     pieces = ["哈", "@", "[", "#", "a", "http://", "www.a", "a.com/(", "a@a.", "1,", "👍\u200d"]
-    texts = {"ordinary": ("".join(sentences) * 2)[:1_000_000]} | {
-        piece: piece * (1_000_000 // len(piece)) for piece in pieces
+    texts = {"ordinary": ("".join(sentences) * 2)[:CHARACTERS]} | {
+        piece: piece * (CHARACTERS // len(piece)) for piece in pieces
     }
     seconds = best_seconds({name: partial(segmenter.cut, text) for name, text in texts.items()}, 2)
     worst = max(pieces, key=seconds.get)
@@ -49,77 +154,12 @@ def hostile(segmenter, sentences):
     )
 
 
-def options(segmenter, sentences):
-    # jieba's 349,000 words, which match nearly everywhere, and made-up ones to reach 500,000.
-    listed, chance = JIEBA_WORDS.read_text().splitlines(), random.Random(0)
-    made_up = [
-        chance.choice(listed).split()[0] + chance.choice(listed)[0] for _ in range(500_000 - len(listed))
-    ]
-    with tempfile.TemporaryDirectory() as scratch:
-        path = Path(scratch) / "words.txt"
-        path.write_text("\n".join(listed + made_up))
-        loading = best_seconds({"load": lambda: Dictionary(read_words(path))})["load"]
-        with_words = segmenter.with_options([Dictionary(read_words(path))])
-    jobs = {
-        "`cut_batch`": partial(segmenter.cut_batch, sentences),
-        f"500,000 user words (loaded in {loading:.1f} s)": partial(with_words.cut_batch, sentences),
-        "search mode": partial(segmenter.cut_batch, sentences, search=True),
-        "`spans`": partial(segmenter.spans, sentences),
-        "`spans`, UTF-16 offsets": partial(segmenter.spans, sentences, offsets="utf16"),
-        "`spans`, confidences": partial(segmenter.spans, sentences, confidence=True),
-        "`tokenize_batch`": partial(segmenter.tokenize_batch, sentences),
-        "ten times the texts": partial(segmenter.cut_batch, sentences * 10),
-    }
-    seconds = best_seconds(jobs)
-    seconds["ten times the texts"] /= 10
-    print_table(
-        ["Option", "Share of `cut_batch`'s throughput"],
-        [[name, seconds["`cut_batch`"] / took] for name, took in seconds.items()],
-    )
-
-
-def interfaces(data, sentences):
-    def run(*command):
-        return partial(
-            subprocess.run, command, check=True, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
-        )
-
-    with tempfile.TemporaryDirectory() as scratch:
-        big = Path(scratch) / "big.txt"
-        big.write_text("\n".join(posts(data) * 2))
-        pairs = {
-            "`weiseg.jieba.lcut`, against jieba's": (
-                partial(peers.one_by_one(weiseg.jieba.lcut), sentences[:4000]),
-                partial(peers.jieba_batch(), sentences[:4000]),
-            ),
-            "new process to first word, against jieba": (
-                run(sys.executable, "-c", "import weiseg; weiseg.cut('今天天气真好')"),
-                run(sys.executable, "-c", "import jieba; jieba.lcut('今天天气真好')"),
-            ),
-            "`weiseg --help`, against an empty Python": (
-                run(*WEISEG, "--help"),
-                run(sys.executable, "-c", ""),
-            ),
-            "`weiseg segment`, 27M characters: two cores, against one": (
-                run(*WEISEG, "segment", big, "--jobs", "2"),
-                run(*WEISEG, "segment", big, "--jobs", "1"),
-            ),
-        }
-        timed = {name: best_seconds(dict(enumerate(pair)), 2) for name, pair in pairs.items()}
-    print_table(
-        ["Interface", "Seconds", "Baseline", "× as fast"],
-        [[name, took[0], took[1], took[1] / took[0]] for name, took in timed.items()],
-    )
-
-
 def main():
-    data = parser_for(__doc__).parse_args().data
-    segmenter, sentences = Segmenter.load(), [sentence.text for sentence in gold(data, "nlpcc2016", "train")]
+    data, segmenter = parser_for(__doc__).parse_args().data, Segmenter.load()
     segmenter.warm_up()
-    shapes(data, segmenter, sentences)
-    hostile(segmenter, sentences)
-    options(segmenter, sentences)
-    interfaces(data, sentences)
+    peers.jieba_batch()
+    wide_table(data, segmenter)
+    hostile(segmenter, [sentence.text for sentence in gold(data, "nlpcc2016", "train")])
 
 
 if __name__ == "__main__":

@@ -1,8 +1,4 @@
-"""One segmenter replica under load, on loopback: latency up to and past saturation, and what that implies.
-
-python benchmarks/load.py DATA            latency against offered load, and the capacity table
-python benchmarks/load.py DATA --memory   memory over a million calls, which takes minutes
-"""
+"""One segmenter replica under load, on loopback: latency up to and past saturation, and what that implies."""
 
 import asyncio
 import math
@@ -14,7 +10,8 @@ from itertools import cycle, islice
 
 import grpc
 
-from benchmarks.serving import arguments, in_calls, read_posts
+from benchmarks import common
+from benchmarks.common import in_calls, parser_with_model
 from tests.support.processes import Server, resident_mib
 from weiseg.v1.segmenter_pb2 import SegmentRequest
 
@@ -106,10 +103,12 @@ async def report_memory(send, posts, pid):
 
 
 async def main():
-    parser = arguments(__doc__)
-    parser.add_argument("--memory", action="store_true")
+    parser = parser_with_model(__doc__)
+    parser.add_argument(
+        "--memory", action="store_true", help="memory over a million calls, which takes minutes"
+    )
     options = parser.parse_args()
-    posts = read_posts(options.data, 50_000)
+    posts = common.posts(options.data, 50_000)
     with (
         tempfile.TemporaryDirectory() as folder,
         Server(folder, "segmenter", "--model", options.model) as server,

@@ -1,19 +1,17 @@
-"""The selector on a real stream: python benchmarks/selector.py DATA [--model M] [--posts N]"""
+"""The selector on a real stream."""
 
-import argparse
 import tempfile
-import time
 from functools import partial
-from itertools import combinations, islice
+from itertools import combinations
 from pathlib import Path
 
 import pycrfsuite
 
+from benchmarks import common
+from benchmarks.common import gold, parser_with_model, timed
 from tests.support.processes import Redis, Server, resident_mib
 from weiseg import Segmenter
 from weiseg.client.selector import SelectorClient
-from weiseg.files.gold import read_gold
-from weiseg.files.lines import read_lines
 from weiseg.selection.items import Post
 from weiseg.selection.local import LocalPool
 from weiseg.selection.repeats import MAX_JACCARD, jaccard, trigrams
@@ -47,7 +45,7 @@ def window_features(text):
 def baseline_speed(data, texts, folder):
     """Characters a second of Python features and python-crfsuite's `marginal`, at its best of three."""
     trainer = pycrfsuite.Trainer(params={"max_iterations": 10}, verbose=False)
-    for sentence in read_gold(data / "research/gold/nlpcc2016/train.txt")[:2000]:
+    for sentence in gold(data, "nlpcc2016", "train")[:2000]:
         tags = ("S" if len(word) == 1 else f"B{'M' * (len(word) - 2)}E" for word in sentence.words)
         trainer.append(window_features("".join(sentence.words)), list("".join(tags)))
     trainer.train(str(folder / "baseline.crf"))
@@ -61,11 +59,6 @@ def baseline_speed(data, texts, folder):
             [tagger.marginal(tag, at) for at in range(len(text)) for tag in "BMES"]
 
     return sum(map(len, sample)) / min(timed(score)[1] for _ in range(3))
-
-
-def timed(work):
-    started = time.perf_counter()
-    return work(), time.perf_counter() - started
 
 
 def in_process(segmenter, posts, strategy):
@@ -123,12 +116,10 @@ def measure(strategy, segmenter, texts, baseline, client, redis, server):
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path)
-    parser.add_argument("--model", default="zh")
+    parser = parser_with_model(__doc__)
     parser.add_argument("--posts", type=int, help="use only the first so many")
     options = parser.parse_args()
-    texts = list(islice(read_lines(options.data / "research/raw/weibo-stream.txt.gz"), options.posts))
+    texts = common.posts(options.data, options.posts)
     segmenter = Segmenter.load(options.model)
     for strategy in STRATEGIES:
         in_process(segmenter, list(map(Post, texts[:1000])), strategy)

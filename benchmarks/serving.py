@@ -1,25 +1,18 @@
-"""The segmenter over gRPC, beside an empty handler on the same stack and beside `cut_batch`.
+"""The segmenter over gRPC, beside an empty handler on the same stack and beside `cut_batch`."""
 
-python benchmarks/serving.py DATA [--model M]
-"""
-
-import argparse
 import asyncio
 import multiprocessing
 import statistics
 import tempfile
 import time
-from itertools import islice
-from pathlib import Path
 
 import grpc
 import psutil
 
+from benchmarks.common import gold, in_calls, parser_with_model, posts
 from tests.support.processes import Server, resident_mib
 from weiseg import Segmenter
 from weiseg.client.segmenter import AsyncSegmenterClient, SegmenterClient
-from weiseg.files.gold import read_gold
-from weiseg.files.lines import read_lines
 from weiseg.v1 import segmenter_pb2, segmenter_pb2_grpc
 
 ROUNDS = 5
@@ -64,10 +57,6 @@ async def asyncio_latencies(addresses, texts):
                 await client.cut(text)
                 taken.append(time.perf_counter() - started)
     return seconds
-
-
-def in_calls(texts, size):
-    return [texts[start : start + size] for start in range(0, len(texts), size)]
 
 
 def report_latency(name, ours, empty):
@@ -117,20 +106,9 @@ def report_throughput(name, texts, segmenter, server):
         )
 
 
-def read_posts(data, count):
-    return list(islice(read_lines(data / "research/raw/weibo-stream.txt.gz"), count))
-
-
-def arguments(description):
-    parser = argparse.ArgumentParser(description=description)
-    parser.add_argument("data", type=Path)
-    parser.add_argument("--model", default="zh")
-    return parser
-
-
 def main():
-    options = arguments(__doc__).parse_args()
-    sentences = [sentence.text for sentence in read_gold(options.data / "research/gold/nlpcc2016/dev.txt")]
+    options = parser_with_model(__doc__).parse_args()
+    sentences = [sentence.text for sentence in gold(options.data, "nlpcc2016", "dev")]
     segmenter = Segmenter.load(options.model)
     segmenter.warm_up()
     ours, theirs = multiprocessing.Pipe()
@@ -144,7 +122,7 @@ def main():
         report_latency("blocking", *blocking_latencies(addresses, sentences * 2))
         report_latency("asyncio", *asyncio.run(asyncio_latencies(addresses, sentences * 2)))
         report_throughput("nlpcc2016", sentences * 15, segmenter, server)
-        report_throughput("weibo-stream", read_posts(options.data, 30_000), segmenter, server)
+        report_throughput("weibo-stream", posts(options.data, 30_000), segmenter, server)
         megabytes = resident_mib(server.process.pid) * 2**20 / 1e6
         print(f"| the server's memory after all that | {megabytes:.0f} MB | | | ≤ 300 MB |")
 

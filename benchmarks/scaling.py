@@ -1,0 +1,200 @@
+"""Each feature on a usual input and on ten times that: its time, and its memory where it streams."""
+
+import multiprocessing
+import random
+import shutil
+import statistics
+import subprocess
+import tempfile
+import time
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
+from itertools import cycle, islice
+from pathlib import Path
+
+import numpy as np
+from playwright.sync_api import sync_playwright
+
+from benchmarks.common import (
+    JIEBA_WORDS,
+    best_seconds,
+    command,
+    gold,
+    in_calls,
+    parser_for,
+    posts,
+    print_table,
+    timed,
+)
+from tests.support.processes import WEISEG, Redis, Server, resident_mib
+from weiseg import Segmenter
+from weiseg.client.segmenter import SegmenterClient
+from weiseg.client.selector import SelectorClient
+from weiseg.files.labels import Label, format_labels
+from weiseg.selection.settings import Settings
+from weiseg.sentence import Sentence
+from weiseg_trainer.learning.counts import count_strings
+from weiseg_trainer.learning.raw import RawText
+
+SCALES = (1, 10)
+PIECE = 4
+
+
+def row(name, seconds, mebibytes=("", "")):
+    memory = [size and f"{size:.0f}" for size in mebibytes]
+    return [name, *(f"{took:.3g}" for took in seconds), f"{seconds[1] / seconds[0]:.1f}", *memory]
+
+
+def shuffled(text, seed):
+    """Shuffles pieces of four characters, not lines: repeated lines would only be skipped as reposts."""
+    pieces = np.frombuffer(text[: len(text) // PIECE * PIECE].encode("utf-32-le"), f"V{4 * PIECE}")
+    return np.random.default_rng(seed).permutation(pieces).tobytes().decode("utf-32-le")
+
+
+def peak_mib(pid):
+    fields = dict(line.split(":", 1) for line in Path(f"/proc/{pid}/status").read_text().splitlines())
+    return int(fields.get("VmHWM", "0 kB").split()[0]) / 1024
+
+
+def run_weiseg(*arguments):
+    """The seconds and the peak memory of a command."""
+    started, peak = time.perf_counter(), 0
+    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    with subprocess.Popen([*WEISEG, *map(str, arguments)], **quiet) as child:
+        while child.poll() is None:
+            peak = max(peak, peak_mib(child.pid))
+            time.sleep(0.02)
+    assert child.returncode == 0, arguments
+    return time.perf_counter() - started, peak
+
+
+def segmenting(data, folder):
+    stream, segmenter = posts(data), Segmenter.load()
+    inputs = [stream[::10], stream]
+    for name, work, given in (
+        ("`cut_batch`, 1.4M characters", segmenter.cut_batch, inputs),
+        ("`cut`, one text of 1.4M characters", segmenter.cut, ["".join(texts) for texts in inputs]),
+    ):
+        seconds = best_seconds(
+            {scale: partial(work, one) for scale, one in zip(SCALES, given, strict=True)}, 2
+        )
+        yield row(name, list(seconds.values()))
+    files = [folder / f"posts-{scale}.txt" for scale in SCALES]
+    for path, texts in zip(files, inputs, strict=True):
+        path.write_text("\n".join(texts))
+    for arguments in (["segment", "--jobs", "1"], ["select", "--top", "200", "--capacity", "20000"]):
+        runs = [run_weiseg(*arguments, path) for path in files]
+        yield row(f"`weiseg {' '.join(arguments)}`, 1.4M characters", *zip(*runs, strict=True))
+    with Server(folder / "segmenter", "segmenter") as server, SegmenterClient(server.address) as client:
+
+        def send(texts):
+            _, seconds = timed(lambda: sum(1 for _ in client.segment_stream(in_calls(texts, 1000))))
+            return seconds, resident_mib(server.process.pid)
+
+        yield row("`SegmentStream`, 1.4M characters", *zip(*map(send, inputs), strict=True))
+
+
+def cores(data, folder):
+    (big := folder / "big.txt").write_text("\n".join(posts(data) * 2))
+    seconds = best_seconds({jobs: command(*WEISEG, "segment", big, "--jobs", jobs) for jobs in (1, 2)}, 2)
+    print_table(
+        ["`weiseg segment`, 27M characters: one core", "Two cores", "× as fast"],
+        [[seconds[1], seconds[2], seconds[1] / seconds[2]]],
+    )
+    return ()
+
+
+def page_seconds(url):
+    """Until the first sample shows, and the median from Enter to the next one."""
+    idle = "document.body.ariaBusy === 'false' && document.querySelector('.piece')"
+    press = f"""async () => {{
+        const started = performance.now();
+        document.body.dispatchEvent(new KeyboardEvent('keydown', {{code: 'Enter', bubbles: true}}));
+        while (!({idle})) await new Promise(resolve => setTimeout(resolve));
+        return (performance.now() - started) / 1000;
+    }}"""
+    with sync_playwright() as playwright:
+        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+        _, opening = timed(lambda: (page.goto(url), page.locator(".piece").first.wait_for(timeout=600_000)))
+        saving = statistics.median(page.evaluate(press) for _ in range(40))
+        assert page.locator("#error").is_hidden()
+    return opening, saving
+
+
+def pool(data, folder):
+    """Each post joins two halves of real ones, so that there are enough that differ."""
+    chance, usable = (
+        random.Random(0),
+        [text for text in posts(data) if 10 < len(text) < 30 and text.isalpha()],
+    )
+    columns = []
+    for scale in SCALES:
+        size = scale * Settings.capacity
+        texts = [chance.choice(usable)[:9] + chance.choice(usable)[-9:] for _ in range(size)]
+        with (
+            Redis(folder / f"redis-{scale}") as redis,
+            Server(
+                folder / f"selector-{scale}", "selector", "--redis", redis.url, "--page-port", 0
+            ) as server,
+            SelectorClient(server.address, timeout=None) as client,
+        ):
+            client.create_pool("timed", Settings(capacity=size))
+            steps = (
+                partial(sum, (1 for _ in client.ingest(texts, "timed"))),
+                partial(client.select, 1, "timed", preview=True),
+            )
+            ingesting, weighing = (timed(step)[1] for step in steps)
+            page = page_seconds(f"http://127.0.0.1:{server.ports['page']}/#pool=timed")
+            _, picking = timed(partial(client.select, 500, "timed"))
+            assert client.get_pool("timed").pool.waiting_count > 0.9 * size
+            columns.append((ingesting, weighing, picking, *page))
+    names = (
+        "`Ingest`, a pool of 200,000 samples",
+        "weighing that pool before its first pick",
+        "`Select`, its top 500",
+        "the page, until it shows the first sample",
+        "the page, from Enter to the next sample",
+    )
+    return map(row, names, zip(*columns, strict=True))
+
+
+def training(data, folder):
+    """Each sentence joins two halves of real ones, so that the vocabulary of pairs grows too."""
+    chance, real = random.Random(0), [sentence.words for sentence in gold(data, "nlpcc2016", "train")]
+    runs = []
+    for scale in SCALES:
+        halves = ((words, chance.choice(real)) for words in islice(cycle(real), scale * len(real)))
+        made = (Sentence.from_words(one[: len(one) // 2] + other[len(other) // 2 :]) for one, other in halves)
+        (path := folder / f"gold-{scale}.txt").write_text("".join(format_labels(map(Label, made), "text")))
+        places = "--out", folder / f"model-{scale}", "--cache-dir", folder / f"cache-{scale}"
+        runs.append(run_weiseg("train", path, "--words", JIEBA_WORDS, "--epochs", 2, *places))
+    yield row("`weiseg train --epochs 2`, 20,000 sentences", *zip(*runs, strict=True))
+
+
+def count(path):
+    count_strings(RawText([Path(__file__)]).stretches())  # loads the kernels
+    return timed(lambda: count_strings(RawText([path]).stretches()))[1], peak_mib("self")
+
+
+def counting(data, folder):
+    text, runs = "\n".join(posts(data)), []
+    for scale in SCALES:
+        with (path := folder / "raw.txt").open("w") as file:
+            file.writelines(shuffled(text, seed) for seed in range(scale))
+        with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as child:
+            runs.append(child.submit(count, path).result())
+    yield row("counting raw text, 14M characters", *zip(*runs, strict=True))
+
+
+def main():
+    parts = {part.__name__: part for part in (segmenting, pool, training, counting, cores)}
+    parser = parser_for(__doc__)
+    parser.add_argument("--only", action="append", choices=list(parts))
+    arguments = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        rows = [row for name in arguments.only or parts for row in parts[name](arguments.data, Path(scratch))]
+    print_table(["Usual size", "Seconds", "At ten times", "Ratio", "Peak MiB", "At ten times"], rows)
+
+
+if __name__ == "__main__":
+    main()
