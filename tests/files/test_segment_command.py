@@ -98,6 +98,13 @@ def test_a_spreadsheet_runs_no_cell(saved):
     assert "'" not in segment(path, "--no-escape-formulas")
 
 
+@pytest.mark.parametrize(("of_posts", "of_words"), [("gbk", "utf-8"), ("utf-8", "gbk"), ("utf-16", "gbk")])
+def test_posts_and_word_lists_have_their_own_encodings(saved, of_posts, of_words):
+    files = saved("云顶雾芽", "posts.txt", of_posts), "--user-dict", saved("云顶雾芽", "words.txt", of_words)
+    named = ["--words-encoding", of_words] if of_words != "utf-8" else []
+    assert segment(*files, "--encoding", of_posts, *named) == "云顶雾芽\n"
+
+
 def test_a_rule_can_be_turned_off():
     assert segment(stdin="[哈哈]") == "[哈哈]\n"
     assert segment("--no-rule", "emoticon", stdin="[哈哈]").startswith("[ ")
@@ -107,6 +114,7 @@ def test_a_rule_can_be_turned_off():
     ("arguments", "cause"),
     [
         (["gbk.txt"], "gbk.txt is not UTF-8 text; name its encoding with --encoding"),
+        (["a.csv", "--user-dict", "gbk.txt"], "name its encoding with --words-encoding"),
         (["missing.txt"], "cannot read missing.txt"),
         (["a.csv", "b.csv"], "b.csv has another format or other columns"),
         (["a.csv", "--model", "nowhere"], "no model 'nowhere'"),

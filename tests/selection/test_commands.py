@@ -1,10 +1,12 @@
 import csv
 import json
+import subprocess
 from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
 
+from tests.support.processes import WEISEG, environment, eventually
 from tests.support.selection import accept, make_posts
 from weiseg.cli import main
 from weiseg.client.selector_files import exported
@@ -66,6 +68,16 @@ def test_select_gives_the_same_records_with_and_without_a_server(table, remote, 
         assert (record["post"], record["city"]) == (posts[record["id"]], "成都")
         assert record["post"].startswith(record["text"], record["offset"])
         assert record["words"] == segmenter.cut(record["text"])
+
+
+def test_posts_from_a_slow_pipe_join_the_pool_as_they_come(deployment, new_pool, client):
+    pool = new_pool()
+    command = [*WEISEG, "select", "-", "--server", deployment.servers[0].address, "--pool", pool]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, env=environment()) as piped:
+        piped.stdin.write("".join(f"{post.text}\n" for post in POSTS[:5]).encode())
+        piped.stdin.flush()
+        eventually(lambda: client.get_pool(pool).pool.post_count == 5)
+    assert (piped.returncode, client.get_pool(pool).pool.leased_count) == (0, 0)
 
 
 def test_picks_corrected_as_spaced_text_come_back_as_labels(tmp_path, remote, new_pool, client):

@@ -30,13 +30,13 @@ def list_dictionaries(trainer: "TrainerClient", as_json: bool) -> None:
 @dictionaries.command("put")
 @click.argument("name")
 @click.argument("files", nargs=-1, required=True)
-@options.encoding
+@options.words_encoding
 @with_trainer
-def put_dictionary(trainer: "TrainerClient", name: str, files: tuple[str, ...], encoding: str) -> None:
+def put_dictionary(trainer: "TrainerClient", name: str, files: tuple[str, ...], words_encoding: str) -> None:
     """Create or replace a dictionary from word lists, and print its version."""
     from weiseg.files.words import read_words
 
-    entries = [entry for path in files for entry in read_words(path, encoding)]
+    entries = [entry for path in files for entry in read_words(path, words_encoding)]
     click.echo(trainer.put_dictionary(name, entries).dictionary.version)
 
 

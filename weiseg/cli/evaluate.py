@@ -16,6 +16,7 @@ from weiseg.files.words import read_words
 @options.rules_on
 @options.rules_off
 @options.encoding
+@options.words_encoding
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 def evaluate(
     gold: tuple[str, ...],
@@ -24,6 +25,7 @@ def evaluate(
     rules_on: tuple[str, ...],
     rules_off: tuple[str, ...],
     encoding: str,
+    words_encoding: str,
     as_json: bool,
 ) -> None:
     """Score a model against segmented text.
@@ -34,7 +36,7 @@ def evaluate(
     from weiseg import scores
     from weiseg.segmenter import Segmenter
 
-    entries = [entry for path in user_dicts for entry in read_words(path, encoding)]
+    entries = [entry for path in user_dicts for entry in read_words(path, words_encoding)]
     segmenter = Segmenter.load(model, user_words=entries, rules=options.switches("rule", rules_on, rules_off))
     language = segmenter.bundle.manifest.language
     sentences = [sentence for path in gold for sentence in read_gold(path, language, encoding)]

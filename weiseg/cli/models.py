@@ -18,7 +18,7 @@ _pool = click.option("--pool", default="default", help="The pool whose labels ar
 
 
 def _show_channel(channel: "Channel") -> None:
-    served = channel.model_ids[-1] if channel.model_ids else "each replica's own --model"
+    served = channel.model_ids[-1] if channel.model_ids else "the model that the server started with"
     click.echo(f"The channel {channel.name} serves {served}")
 
 

@@ -3,14 +3,19 @@
 import click
 
 from weiseg.files.records import INPUT_FORMATS
+from weiseg.files.words import ENCODING_OPTION
 from weiseg.text.rules import RULES
 
 model = click.option(
     "--model", default="zh", metavar="M", help="A shipped model's name, or a bundle's folder."
 )
 encoding = click.option(
-    "--encoding", default="utf-8", metavar="E", help="Of the files read, such as gb18030, big5 or utf-16."
+    "--encoding",
+    default="utf-8",
+    metavar="E",
+    help="Of posts and gold text, such as gb18030, big5 or utf-16.",
 )
+words_encoding = click.option(ENCODING_OPTION, default="utf-8", metavar="E", help="Of word lists.")
 field = click.option(
     "--field", metavar="NAME", help="The field or column that holds the post.  [default: text]"
 )

@@ -46,6 +46,7 @@ _CHARACTERS_ON_ONE_CORE = 200_000  # less than this is done before other process
 @options.field
 @options.input_format
 @options.encoding
+@options.words_encoding
 @click.option(
     "--escape-formulas/--no-escape-formulas",
     default=True,
@@ -68,6 +69,7 @@ def segment(
     field: str | None,
     input_format: str | None,
     encoding: str,
+    words_encoding: str,
     escape_formulas: bool,
     bom: bool,
     jobs: int | None,
@@ -92,7 +94,7 @@ def segment(
     if dictionaries and not server:
         raise click.UsageError("--dictionary names one that a server holds; for a file, use --user-dict")
     rules = options.switches("rule", rules_on, rules_off)
-    entries = [entry for path in user_dicts for entry in read_words(path, encoding)]
+    entries = [entry for path in user_dicts for entry in read_words(path, words_encoding)]
 
     if server:
         from weiseg.client.segmenter import SegmenterClient

@@ -63,11 +63,13 @@ def select(
 ) -> None:
     """Pick the samples of RAW posts that are most worth correcting, best first, cut into words.
 
-    Give a budget with --top, --characters or --questions. "-" is standard input.
+    Give a budget with --top, --characters or --questions. With --server and no budget, the posts only join
+    the pool. "-" is standard input.
     """
-    if top is None and characters is None and questions is None:
+    amounts = top, characters, questions
+    budget, settings = None if amounts == (None, None, None) else Budget(*amounts), Settings(**fields)
+    if not (budget or (server and files)):
         raise click.UsageError("give a budget: --top, --characters or --questions")
-    budget, settings = Budget(top, characters, questions), Settings(**fields)
     if misplaced := _given(["model"] if server else ["pool", "preview", "test", "lease_days"]):
         raise click.UsageError(
             f"{flag_of(misplaced[0])} {'does not go with' if server else 'needs'} --server"
@@ -81,20 +83,19 @@ def select(
             for batch in read_batches(path, field, encoding, input_format)
         )
 
+    batches = chain.from_iterable(map(read, files))
     if server:
         from weiseg.client.selector import SelectorClient
 
         with SelectorClient(server) as selector:
             _check_settings(selector.get_pool(pool).pool, {name: fields[name] for name in _given(fields)})
-            posts = chain.from_iterable(chain.from_iterable(map(read, files)))
-            _report_outcomes(selector.ingest(posts, pool))
-            seconds = lease_days * 24 * 3600
-            picks: Sequence[Sample] = selector.select(
-                budget, pool, preview=preview, test=test, lease_seconds=seconds
-            ).samples
-    else:
-        picks = _select_in_process(chain.from_iterable(map(read, files)), model, settings, budget)
-    _write(picks, file_format)
+            _report_outcomes(selector.ingest(batches, pool))
+            if budget:
+                seconds = lease_days * 24 * 3600
+                reply = selector.select(budget, pool, preview=preview, test=test, lease_seconds=seconds)
+                _write(reply.samples, file_format)
+    elif budget:
+        _write(_select_in_process(batches, model, settings, budget), file_format)
 
 
 def _given(names: Iterable[str]) -> list[str]:

@@ -47,7 +47,9 @@ class _Base:
     def _failure(self, error: BaseException, upload: "_Upload | None" = None) -> BaseException:
         if upload and upload.failure:
             return upload.failure
-        return from_rpc_error(error, self.connection.address) if isinstance(error, grpc.RpcError) else error
+        if isinstance(error, grpc.RpcError):
+            return from_rpc_error(error, self.connection.address, self.service.name)
+        return error
 
 
 class _Upload:

@@ -18,13 +18,19 @@ def named_error(name: str, message: str) -> errors.WeisegError:
     return _BY_NAME.get(name, errors.WeisegError)(message)
 
 
-def from_rpc_error(error: Any, address: str) -> errors.WeisegError:
+def from_rpc_error(error: Any, address: str, service: str) -> errors.WeisegError:
     trailers = {key: value for key, value in error.trailing_metadata() or ()}  # noqa: C416
     details, status = error.details() or "", error.code().name
     if trailers.get(ERROR_TRAILER) in _BY_NAME:
         return named_error(trailers[ERROR_TRAILER], details)
     if status == "UNIMPLEMENTED":
-        return errors.PreconditionError(f"the server at {address} does not run the service that was called")
+        name = service.removesuffix("Service").lower()
+        hint = "; `weiseg serve` starts one only if the extra `train` is installed" * (name == "trainer")
+        return errors.PreconditionError(f"the server at {address} runs no {name}{hint}")
+    if status == "UNAVAILABLE":
+        return errors.UnavailableError(
+            f"cannot reach {address}; is `weiseg serve` listening there? {details}"
+        )
     if status == "RESOURCE_EXHAUSTED" and "larger than max" in details:
         return errors.LimitExceededError(f"a message is over the size limit, in bytes: {details}")
     kind = errors.UnavailableError if status == "CANCELLED" else _BY_STATUS.get(status, errors.WeisegError)

@@ -12,8 +12,8 @@ from weiseg.selection.settings import MAX_BATCH_CHARACTERS, Budget, Settings
 from weiseg.v1 import selector_pb2 as pb
 
 Request = TypeVar("Request")
-Posts = Iterable[str | Post] | AsyncIterable[Sequence[str | Post]]
-"""Posts, which the client puts into batches; or, on an asyncio client, batches as they arrive."""
+Posts = Iterable[str | Post | list[str] | list[Post]] | AsyncIterable[Sequence[str | Post]]
+"""Single posts wait until a batch is full. A list of them, or what an async iterable gives, goes at once."""
 
 _BATCH_POSTS = 4000
 
@@ -162,18 +162,26 @@ def _requests(
     return map(build, _batches(posts))
 
 
-def _batches(posts: Iterable[str | Post]) -> Iterator[list[pb.Post]]:
+def _batches(posts: Iterable[str | Post | list[str] | list[Post]]) -> Iterator[list[pb.Post]]:
     """Batches within the server's limits; at least one, so that even an empty stream names its pool."""
     batch: list[pb.Post] = []
-    characters = 0
-    for post in posts:
-        if isinstance(post, str):
-            message, size = pb.Post(text=post), len(post)
-        else:
-            message, size = pb.Post(text=post.text, id=post.id, metadata=post.metadata), sum(map(len, post))
-        if batch and (len(batch) == _BATCH_POSTS or characters + size > MAX_BATCH_CHARACTERS):
+    characters, sent = 0, False
+    for arrival in posts:
+        for post in arrival if isinstance(arrival, list) else [arrival]:
+            if isinstance(post, str):
+                message, size = pb.Post(text=post), len(post)
+            else:
+                message, size = (
+                    pb.Post(text=post.text, id=post.id, metadata=post.metadata),
+                    sum(map(len, post)),
+                )
+            if batch and (len(batch) == _BATCH_POSTS or characters + size > MAX_BATCH_CHARACTERS):
+                yield batch
+                batch, characters = [], 0
+            batch.append(message)
+            characters += size
+        if batch and isinstance(arrival, list):
             yield batch
-            batch, characters = [], 0
-        batch.append(message)
-        characters += size
-    yield batch
+            batch, characters, sent = [], 0, True
+    if batch or not sent:
+        yield batch

@@ -15,6 +15,7 @@ from weiseg.client.transfer import CHUNK_BYTES, files_under, read_chunks, write_
 from weiseg.entry import Entry
 from weiseg.errors import DamagedBundleError, NotFoundError, PreconditionError
 from weiseg.files.lines import read_blocks
+from weiseg.files.words import ENCODING_OPTION
 from weiseg.folders import new_folder
 from weiseg.v1 import trainer_pb2 as pb
 
@@ -38,6 +39,7 @@ class _TrainerCalls:
         recipe: pb.Recipe | None = None,
         promote_channel: str = "",
         encoding: str = "utf-8",
+        words_encoding: str = "utf-8",
     ) -> Iterator[pb.TrainRequest]:
         yield pb.TrainRequest(recipe=recipe, promote_channel=promote_channel, request_id=uuid.uuid4().hex)
         roles = {
@@ -47,9 +49,11 @@ class _TrainerCalls:
             pb.CorpusChunk.ROLE_WORDS: words,
         }
         for role, paths in roles.items():
+            is_words = role == pb.CorpusChunk.ROLE_WORDS
+            decoding = (words_encoding, ENCODING_OPTION) if is_words else (encoding, "--encoding")
             for number, path in enumerate(paths, 1):
                 name = f"{number}/{Path(path).name}"
-                for text in _pieces(path, encoding):
+                for text in _pieces(path, *decoding):
                     yield pb.TrainRequest(chunk=pb.CorpusChunk(role=role, name=name, text=text))
         yield pb.TrainRequest(last=True)
 
@@ -187,9 +191,9 @@ def job_state(job: pb.Job) -> str:
     return pb.Job.State.Name(job.state).removeprefix("STATE_").lower()
 
 
-def _pieces(path: Path, encoding: str) -> Iterator[str]:
+def _pieces(path: Path, encoding: str, option: str) -> Iterator[str]:
     """A file's decoded text, in at least one piece."""
     size = CHUNK_BYTES // 4
     yield ""
-    for text in read_blocks(path, encoding):
+    for text in read_blocks(path, encoding, option=option):
         yield from (text[start : start + size] for start in range(0, len(text), size))

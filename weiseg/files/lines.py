@@ -53,18 +53,23 @@ def split_lines(block: str) -> list[str]:
     return block.replace("\r\n", "\n").removesuffix("\n").split("\n")
 
 
-def read_text(path: Source, encoding: str = "utf-8") -> str:
+def read_text(path: Source, encoding: str = "utf-8", option: str = "--encoding") -> str:
     """A whole gold file or word list, with every kind of line end as LF."""
-    text = "".join(read_blocks(path, encoding))
+    text = "".join(read_blocks(path, encoding, option=option))
     return text.replace("\r\n", "\n").replace("\r", "\n").replace("\n\ufeff", "\n")
 
 
-def read_blocks(path: Source, encoding: str = "utf-8", on_read: OnRead | None = None) -> Iterator[str]:
-    """Streams runs of whole lines, without a BOM. From a pipe, a run is whatever has arrived."""
+def read_blocks(
+    path: Source, encoding: str = "utf-8", on_read: OnRead | None = None, option: str = "--encoding"
+) -> Iterator[str]:
+    """Streams runs of whole lines, without a BOM. From a pipe, a run is whatever has arrived.
+
+    `option` is what an error tells the user to change.
+    """
     try:
         "".encode(encoding)
     except LookupError:
-        raise InvalidInputError(f"--encoding {encoding} is unknown; try gb18030, big5 or utf-16") from None
+        raise InvalidInputError(f"{option} {encoding} is unknown; try gb18030, big5 or utf-16") from None
     unfinished: list[str] = []
     has_line_feeds = False
     try:
@@ -76,8 +81,8 @@ def read_blocks(path: Source, encoding: str = "utf-8", on_read: OnRead | None = 
             unfinished.append(rest)
     except UnicodeError:
         raise InvalidInputError(
-            f"{name_of(path)} is not {encoding.upper()} text; name its encoding with --encoding, "
-            "such as gb18030 (GBK), big5 or utf-16"
+            f"{name_of(path)} is not {encoding.upper()} text; name its encoding with {option}, "
+            "such as utf-8, gb18030 (GBK), big5 or utf-16, or save a spreadsheet as CSV"
         ) from None
     if last_line := "".join(unfinished):
         yield last_line if has_line_feeds else last_line.replace("\r", "\n")  # as Excel for Mac ends lines

@@ -7,6 +7,9 @@ from itertools import accumulate
 from weiseg.entry import Entry
 from weiseg.files.lines import Source, bad_line, mostly, read_text, suffix_of
 
+ENCODING_OPTION = "--words-encoding"
+"""Word lists have their own, since they seldom come from the same program as the posts."""
+
 _JIEBA_LINE = re.compile(r"(.+?)(?:\s+([0-9]+))?(?:\s+([a-z]+))?")
 _CSV_LINE = re.compile(r"(?!\d+[,;])[^\t]+[,;] ?\d+(?:[,;][^\t]*)?")
 _QUOTED_LINE = re.compile(r'"((?:[^"]|"")+)"(?:\s+(.*))?')
@@ -17,7 +20,7 @@ _FIRST_CJK = "\u2e80"
 
 def read_words(path: Source, encoding: str = "utf-8") -> list[Entry]:
     """Reads a file of entries. See `parse_words`."""
-    return parse_words(read_text(path, encoding), path)
+    return parse_words(read_text(path, encoding, ENCODING_OPTION), path)
 
 
 def parse_words(text: str, path: Source) -> list[Entry]:

@@ -84,7 +84,9 @@ class SegmenterServicer:
         held = self._replica.dictionaries
         for name in request.dictionaries:
             if check_name("dictionary's name", name) not in held:
-                raise NotFoundError(f"this segmenter has no dictionary {name}")
+                raise NotFoundError(
+                    f"this segmenter has no dictionary {name}; it has {', '.join(held) or 'none'}"
+                )
         return {name: held[name] for name in request.dictionaries}
 
 

@@ -53,7 +53,6 @@ async def _offer_page(
 
     from weiseg.client.selector import AsyncSelectorClient
     from weiseg.client.trainer import AsyncTrainerClient
-    from weiseg.errors import UnavailableError
     from weiseg.serving.access import Access, Right
     from weiseg_selector.page.api import Api
     from weiseg_selector.page.server import serving
@@ -64,10 +63,7 @@ async def _offer_page(
         AsyncSelectorClient(server) as selector,
         AsyncTrainerClient(replace(server, address=trainer_address or server.address)) as trainer,
     ):
-        try:
-            await selector.get_pool(choices["pool"])
-        except UnavailableError as error:
-            raise UnavailableError(f"is `weiseg serve` running? {error}") from None
+        await selector.get_pool(choices["pool"])
         # The page acts with this user's rights, so others on the machine must not be able to use it.
         token = secrets.token_urlsafe(16)
         async with serving(Api(selector, trainer, Access([(token, Right.ANY)])), "127.0.0.1", port) as bound:

@@ -128,10 +128,11 @@ class Retraining:
 
         with self._jobs.succeeding(job_id, bundle.id) as (catalog, job):
             add_model(catalog, bundle, base_id)
-            scores = f"F1 on the test set is {outcome.candidate_f1:.2f}, against {outcome.rival_f1:.2f}"
+            candidate, rival = outcome.candidate_f1, outcome.rival_f1
+            scores = f"F1 on {len(test):,} test labels is {candidate:.2f}, against {rival:.2f}"
             if served_id(catalog, channel) != rival_id:
                 job.message = f"not promoted: the channel {channel} changed during training"
-            elif outcome.candidate_f1 < outcome.rival_f1:
+            elif candidate < rival:
                 job.message = f"not promoted: {scores}"
             else:
                 promote(catalog, bundle.id, channel)
@@ -142,8 +143,8 @@ class Retraining:
                 character_count=sum(len(sentence.text) for sentence in labels),
                 sentence_count=outcome.sentence_count,
                 test_label_count=len(test),
-                candidate_f1=outcome.candidate_f1,
-                current_f1=outcome.rival_f1,
+                candidate_f1=candidate,
+                current_f1=rival,
                 promoted=job.promoted,
             )
             point.end_time.FromDatetime(datetime.now(UTC))

@@ -41,6 +41,7 @@ class Outcome(NamedTuple):
 def carry_out(order: Order, report: Callable[[Progress], None]) -> Outcome:
     from weiseg.scores import evaluate
     from weiseg.segmenter import Segmenter
+    from weiseg_trainer.learning.labels import hold_out
     from weiseg_trainer.learning.train import train
 
     recipe = Recipe(**order.recipe, cache_dir=Path(order.cache))
@@ -51,14 +52,17 @@ def carry_out(order: Order, report: Callable[[Progress], None]) -> Outcome:
     def read(*paths: Path | str | None) -> list[Sentence]:
         return [sentence for path in paths if path for sentence in read_gold(path, recipe.language)]
 
-    gold = read(*files("gold"), order.labels)
-    corpus = Corpus(gold=gold, dev=read(*files("dev")) or None, raw=files("raw"), words=files("words"))
-    train(corpus, recipe, Path(order.out), report)
-    if not order.rival:
-        return Outcome(len(gold))
+    base, dev, labels = read(*files("gold")), read(*files("dev")), read(order.labels)
+    sentence_count = len(base) + len(labels)
     test = read(order.test)
+    # No label may be held out. A model that continues is only scored on its dev set, so `test` can serve.
+    if labels and not dev:
+        base, dev = (base, test) if recipe.init else hold_out(base, recipe.seed)
+    train(Corpus(base + labels, dev or None, files("raw"), files("words")), recipe, Path(order.out), report)
+    if not order.rival:
+        return Outcome(sentence_count)
     return Outcome(
-        len(gold), *(evaluate(Segmenter.load(model), test).f1 for model in (order.out, order.rival))
+        sentence_count, *(evaluate(Segmenter.load(model), test).f1 for model in (order.out, order.rival))
     )
 
 

@@ -1,8 +1,9 @@
 """`weiseg train --server`: the same training, carried out by a trainer."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from weiseg.bundle import SHIPPED, Bundle
 from weiseg.client.connection import Connection
@@ -16,10 +17,7 @@ from weiseg_trainer.learning.recipe import Progress, Recipe, Report
 def train_remotely(
     server: Connection,
     gold: Sequence[Path],
-    dev: Path | None,
-    raw: Sequence[Path],
-    words: Sequence[Path],
-    encoding: str,
+    other_files: Mapping[str, Any],
     recipe: Recipe,
     promote_channel: str,
     out: Path,
@@ -44,15 +42,7 @@ def train_remotely(
             init=init,
             credits=recipe.credits,
         )
-        job = trainer.train(
-            gold,
-            dev=dev,
-            raw=raw,
-            words=words,
-            recipe=message,
-            promote_channel=promote_channel,
-            encoding=encoding,
-        ).job
+        job = trainer.train(gold, **other_files, recipe=message, promote_channel=promote_channel).job
         try:
             for update in trainer.watch_job(job.id):
                 job = update.job

@@ -50,6 +50,7 @@ STRATEGIES = [f"{name}{mode}" for name in CHOICES["strategy"] if name != RANDOM 
 @click.option("--words", multiple=True, type=FILE, help="A word list, as for train. Repeatable.")
 @click.option("--language", type=click.Choice(LANGUAGES), default=Recipe.language)
 @options.encoding
+@options.words_encoding
 def simulate(
     gold: tuple[Path, ...],
     out: Path,
@@ -65,6 +66,7 @@ def simulate(
     words: tuple[Path, ...],
     language: str,
     encoding: str,
+    words_encoding: str,
     **choices: Any,
 ) -> None:
     """Measure what selection would save on your own labelled text.
@@ -86,7 +88,8 @@ def simulate(
     from weiseg_trainer.simulation.trial import compare, draw_trial
 
     sentences = [sentence for path in gold for sentence in read_gold(path, language, encoding)]
-    corpus = Corpus(sentences, read_gold(dev, language, encoding) if dev else None, raw, words, encoding)
+    held_out = read_gold(dev, language, encoding) if dev else None
+    corpus = Corpus(sentences, held_out, raw, words, encoding, words_encoding)
     recipe, curves = Recipe(preset, language, init=init), []
     out.mkdir(parents=True, exist_ok=True)
     for seed in range(seeds):

@@ -20,7 +20,9 @@ FOLDER = click.Path(file_okay=False, path_type=Path)
 @click.command()
 @click.argument("gold", nargs=-1, required=True, type=FILE)
 @click.option("--out", required=True, type=FOLDER, help="A new folder for the bundle.")
-@click.option("--dev", type=FILE, help="Decides when to stop.  [default: a tenth of GOLD]")
+@click.option(
+    "--dev", type=FILE, help="Decides when to stop.  [default: a tenth of GOLD; with --init zh, ours]"
+)
 @click.option("--raw", multiple=True, type=FILE, help="Unlabelled text, a post a line. Repeatable.")
 @click.option(
     "--words", multiple=True, type=FILE, help="A word list, as `word [frequency] [tag]`. Repeatable."
@@ -50,6 +52,7 @@ FOLDER = click.Path(file_okay=False, path_type=Path)
 @click.option("--cache-dir", type=FOLDER, help="For statistics and teachers.  [default: ~/.cache/weiseg]")
 @click.option("--credit", "credits", multiple=True, help="A source to name in the manifest. Repeatable.")
 @options.encoding
+@options.words_encoding
 @server_options()
 @click.option("--promote", default="", metavar="CHANNEL", help="With --server: promote the model there.")
 def train(
@@ -61,6 +64,7 @@ def train(
     added: tuple[str, ...],
     dropped: tuple[str, ...],
     encoding: str,
+    words_encoding: str,
     server: "Connection | None",
     promote: str,
     **choices: Any,
@@ -75,7 +79,14 @@ def train(
     if server:
         from weiseg_trainer.commands.remote import train_remotely
 
-        bundle = train_remotely(server, gold, dev, raw, words, encoding, recipe, promote, out, _show)
+        files = {
+            "dev": dev,
+            "raw": raw,
+            "words": words,
+            "encoding": encoding,
+            "words_encoding": words_encoding,
+        }
+        bundle = train_remotely(server, gold, files, recipe, promote, out, _show)
     else:
         from weiseg.files.gold import read_gold
         from weiseg_trainer.extra import require_training_extra
@@ -85,7 +96,8 @@ def train(
 
         sentences = [sentence for path in gold for sentence in read_gold(path, recipe.language, encoding)]
         held_out = read_gold(dev, recipe.language, encoding) if dev else None
-        bundle = train_here(Corpus(sentences, held_out, raw, words, encoding), recipe, out, _show)
+        corpus = Corpus(sentences, held_out, raw, words, encoding, words_encoding)
+        bundle = train_here(corpus, recipe, out, _show)
     click.echo(f"wrote model {bundle.id} to {out}: dev F1 {bundle.manifest.dev_scores['f1']:.2f}")
 
 

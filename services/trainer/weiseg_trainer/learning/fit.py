@@ -143,7 +143,7 @@ def fit(lessons: Lessons, settings: Preset, seed: int, report: Report) -> Tagger
         report(
             Progress("network", f"epoch {epoch + 1} of {settings.epochs}", (epoch + 1) / settings.epochs, f1)
         )
-        if f1 >= best_f1:
+        if f1 >= best_f1 or base:  # the few epochs of a model that continues are all kept
             best_f1, best_epoch, best_weights = f1, epoch, copy.deepcopy(tagger.state_dict())
         elif epoch - best_epoch >= PATIENCE:
             break

@@ -54,7 +54,7 @@ class Knowledge:
         return self._embeddings(Word2Vec(length, settings.embedding, window=3, epochs=2, skip_gram=True))
 
     def _lexicon(self) -> Arrays:
-        paths, encoding = self._corpus.words, self._corpus.encoding
+        paths, encoding = self._corpus.words, self._corpus.words_encoding
 
         def make() -> Arrays:
             keys, values, factors = lexicon_table(

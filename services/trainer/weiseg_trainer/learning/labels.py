@@ -1,5 +1,6 @@
 """Lays labelled sentences over the scanner's units, and finds the rules that they contradict."""
 
+import random
 from collections.abc import Iterator, Sequence
 from itertools import chain
 
@@ -15,6 +16,14 @@ MAX_WORDS = 100
 """Longer sentences are trained on in pieces."""
 # Every corpus has slips, so a rule goes only if it is broken often.
 _MIN_CONTRADICTIONS, _MIN_CONTRADICTED_SHARE = 3, 0.15
+
+
+def hold_out(gold: Sequence[Sentence], seed: int) -> tuple[list[Sentence], list[Sentence]]:
+    """Training and dev sentences. Only full labels are held out; too few of them serve as both."""
+    full = sorted({sentence.text for sentence in gold if sentence.spans and not sentence.unknown})
+    held_out = set(random.Random(seed).sample(full, len(full) // 10))
+    dev = [sentence for sentence in gold if sentence.text in held_out]
+    return [sentence for sentence in gold if sentence.text not in held_out], dev or list(gold)
 
 
 def pieces(sentence: Sentence) -> Iterator[Sentence]:

@@ -104,13 +104,14 @@ class Recipe:
 
 @dataclass(frozen=True)
 class Corpus:
-    """What to train on. Without `dev`, a tenth of `gold` is held out."""
+    """What to train on. Without `dev`, a tenth of `gold` is held out, or the example corpus has one."""
 
     gold: Sequence[Sentence]
     dev: Sequence[Sentence] | None = None
     raw: Sequence[Path] = ()
     words: Sequence[Path] = ()
     encoding: str = "utf-8"
+    words_encoding: str = "utf-8"
 
 
 class Progress(NamedTuple):

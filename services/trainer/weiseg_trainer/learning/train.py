@@ -1,6 +1,5 @@
 """One training run, from sentences to a published bundle."""
 
-import random
 import tempfile
 from collections.abc import Mapping, Sequence
 from contextlib import nullcontext
@@ -23,13 +22,13 @@ from weiseg_trainer.learning.cache import Cache
 from weiseg_trainer.learning.crf import training_crf
 from weiseg_trainer.learning.example import example_corpus
 from weiseg_trainer.learning.knowledge import Knowledge
-from weiseg_trainer.learning.labels import contradicted_rules, pieces
+from weiseg_trainer.learning.labels import contradicted_rules, hold_out, pieces
 from weiseg_trainer.learning.recipe import Corpus, Preset, Progress, Recipe, Report
 
 # A model that continues takes short, small steps, so that it keeps what it knew.
 _CONTINUING_EPOCHS, _CONTINUING_RATE = 3, 0.25
 # Beside the replayed corpus, a few new labels are repeated until they are about a fifth of an epoch.
-_MAX_REPEATS = 10
+_MAX_REPEATS = 60
 
 
 def train(corpus: Corpus, recipe: Recipe, out: Path, report: Report = lambda _: None) -> Bundle:
@@ -38,9 +37,14 @@ def train(corpus: Corpus, recipe: Recipe, out: Path, report: Report = lambda _: 
     base = Bundle.open(recipe.init) if recipe.init else None
     _check(corpus, recipe, base)
     settings = _continuing_settings(base, recipe) if base else recipe.settings
-    gold, dev = _split(corpus, recipe.seed)
     rules = _rules(corpus.gold, recipe.language, base, report)
     replays = base is not None and (recipe.init in SHIPPED or base.manifest.replays_example)
+    labelled, dev = corpus.gold, corpus.dev
+    if dev is None and replays:  # so that every correction is learned from
+        dev = example_corpus().dev
+    elif dev is None:
+        labelled, dev = hold_out(labelled, recipe.seed)
+    gold = [piece for sentence in labelled for piece in pieces(sentence)]
     emphasised: list[Sentence] = []
     if replays:
         replayed = example_corpus().train
@@ -112,17 +116,6 @@ def _continuing_settings(base: Bundle, recipe: Recipe) -> Preset:
     return replace(
         settings, network=network, crf=True, epochs=recipe.epochs or _CONTINUING_EPOCHS, learning_rate=rate
     )
-
-
-def _split(corpus: Corpus, seed: int) -> tuple[list[Sentence], Sequence[Sentence]]:
-    """Training and dev sentences. Only full labels are held out; too few of them serve as both."""
-    gold, dev = [sentence for sentence in corpus.gold if sentence.spans], corpus.dev
-    if dev is None:
-        full = sorted({sentence.text for sentence in gold if not sentence.unknown})
-        held_out = set(random.Random(seed).sample(full, len(full) // 10))
-        dev = [sentence for sentence in gold if sentence.text in held_out] or gold
-        gold = [sentence for sentence in gold if sentence.text not in held_out]
-    return [piece for sentence in gold for piece in pieces(sentence)], dev
 
 
 def _rules(gold: Sequence[Sentence], language: str, base: Bundle | None, report: Report) -> dict[str, bool]:
