@@ -18,15 +18,23 @@ BERT, XLM_R = "google-bert/bert-base-chinese", "FacebookAI/xlm-roberta-base"
 MODELS = {
     "default": ("nlpcc2016", Recipe()),
     "fast": ("nlpcc2016", Recipe("fast")),
-    "default-taught": ("nlpcc2016", Recipe(teacher=BERT, teacher_characters=1_300_000)),
-    "accurate-taught": ("nlpcc2016", Recipe("accurate", teacher=BERT, teacher_characters=1_300_000)),
-    "zhT-accurate-taught": ("zhT", Recipe("accurate", teacher=BERT, teacher_characters=600_000)),
-    "vi-accurate-taught": ("vi", Recipe("accurate", "vi", teacher=XLM_R, teacher_characters=1_000_000)),
+    "default-taught": ("nlpcc2016", Recipe(teacher=BERT, teacher_characters=5_400_000)),
+    "accurate-taught": ("nlpcc2016", Recipe("accurate", teacher=BERT, teacher_characters=5_400_000)),
+    "zhT-accurate-taught": ("zhT", Recipe("accurate", teacher=BERT, teacher_characters=1_000_000)),
+    "vi-accurate-taught": ("vi", Recipe("accurate", "vi", teacher=XLM_R)),
 }
 
 
 def with_words(data, name):
     return corpus(data, name, [JIEBA_WORDS] if CORPORA[name][1] == "zh" else [])
+
+
+def with_all_sources(data, name):
+    """A model with a teacher also gets the open word lists, and Wikipedia beside the posts."""
+    usual = with_words(data, name)
+    lists = [data / f"open/words/{each}.txt.gz" for each in ("cedict-simplified", "thuocl") if usual.words]
+    wikipedia = [data / "open/raw/zh-wiki.txt.gz"] if name == "nlpcc2016" else []
+    return replace(usual, words=[*usual.words, *lists], raw=[*usual.raw, *wikipedia])
 
 
 def time_default(data):
@@ -73,7 +81,8 @@ def score_traditional(data):
 
 def score(data, name, threads):
     source, recipe = MODELS[name]
-    segmenter = Segmenter(trained(name, partial(with_words, data, source), replace(recipe, threads=threads)))
+    make_corpus = partial(with_all_sources if recipe.teacher else with_words, data, source)
+    segmenter = Segmenter(trained(name, make_corpus, replace(recipe, threads=threads)))
     test = gold(data, source, "test")
     return [
         name,

@@ -10,11 +10,12 @@ import pycrfsuite
 from benchmarks import common
 from benchmarks.common import gold, parser_with_model, timed
 from tests.support.processes import Redis, Server, resident_mib
+from tests.support.selection import jaccard
 from weiseg import Segmenter
 from weiseg.client.selector import SelectorClient
 from weiseg.selection.items import Post
 from weiseg.selection.local import LocalPool
-from weiseg.selection.repeats import MAX_JACCARD, jaccard, trigrams
+from weiseg.selection.repeats import MAX_JACCARD
 from weiseg.selection.settings import Budget, Settings
 
 STRATEGIES = ("max", "value")
@@ -97,7 +98,7 @@ def measure(strategy, segmenter, texts, baseline, client, redis, server):
 
     scoring, local_picking, top = in_process(segmenter, list(map(Post, texts)), strategy)
     ingesting, weighing, picking, when_full, at_end = through_grpc(client, redis, texts, strategy)
-    near_repeats = sum(jaccard(*pair) > MAX_JACCARD for pair in combinations(map(trigrams, top), 2))
+    near_repeats = sum(jaccard(*pair) > MAX_JACCARD for pair in combinations(top, 2))
     short = sum(sum("一" <= character <= "鿿" for character in text) < 5 for text in top)
     return {
         ("scoring, in-process", "≥ 20×"): speed(scoring),

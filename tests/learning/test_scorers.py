@@ -21,6 +21,7 @@ from weiseg_trainer.learning.export import SCORE_SCALE, check_export, export
 from weiseg_trainer.learning.fit import Lessons, fit, loss_of
 from weiseg_trainer.learning.knowledge import Knowledge
 from weiseg_trainer.learning.networks import BiLstm
+from weiseg_trainer.learning.precision import Int8Linear
 from weiseg_trainer.learning.recipe import PRESETS
 
 
@@ -31,6 +32,18 @@ def lessons_for(corpus, settings, cache_dir):
     return Lessons(
         corpus.gold[:100], corpus.dev, Scanner(), tables, arrays["word_factors"], knowledge.pretrained()
     )
+
+
+@pytest.mark.parametrize("bias", [True, False])
+def test_an_int8_layer_is_close_to_its_original_whatever_shares_the_batch(bias):
+    torch.manual_seed(0)
+    layer, inputs = torch.nn.Linear(64, 32, bias), torch.randn(3, 9, 64)
+    inputs[1] *= 1000
+    inputs[2] = 0
+    with torch.no_grad():
+        together = Int8Linear(layer)(inputs)
+        torch.testing.assert_close(together[::2], layer(inputs)[::2], atol=0.03, rtol=0)
+        assert torch.equal(together[:1], Int8Linear(layer)(inputs[:1]))
 
 
 def test_the_compiled_crf_gives_the_marginals_of_python_crfsuite(corpus, cache_dir, tmp_path):
@@ -53,7 +66,7 @@ def test_the_compiled_crf_gives_the_marginals_of_python_crfsuite(corpus, cache_d
         np.testing.assert_allclose(ours[start:stop], theirs, atol=1e-4)
 
 
-@pytest.mark.parametrize("preset", ["default", "fast", "zheng2017", "zhang2018"])
+@pytest.mark.parametrize("preset", ["default", "fast", "accurate", "zheng2017", "zhang2018"])
 def test_folded_rows_and_onnx_runtime_give_the_scores_of_torch(corpus, cache_dir, preset):
     settings = replace(PRESETS[preset], epochs=1)
     lessons = lessons_for(corpus, settings, cache_dir)

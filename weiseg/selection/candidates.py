@@ -25,15 +25,27 @@ class Candidates(NamedTuple):
     counted: Bools
     """Whether picking the sample adds the gap to d^t(c)."""
 
-    def only(self, sample: int) -> "Candidates":
-        start, end = self.bounds[sample : sample + 2].tolist()
-        of_sample = [column[sample : sample + 1] for column in self[:3]]
-        of_gaps = [column[start:end] for column in self[4:]]
-        return Candidates._make([*of_sample, np.array((0, end - start), np.int32), *of_gaps])
+    def take(self, rows: Ints) -> tuple["Candidates", Ints]:
+        """Those samples, and where their gaps stood."""
+        bounds, gaps = _gaps_of(rows, self.bounds)
+        of_samples, of_gaps = [column[rows] for column in self[:3]], [column[gaps] for column in self[4:]]
+        return Candidates._make([*of_samples, bounds, *of_gaps]), gaps
 
     def counted_contexts(self, sample: int) -> Keys:
         gaps = slice(self.bounds[sample], self.bounds[sample + 1])
         return self.contexts[gaps][self.counted[gaps]]
+
+
+@kernel
+def _gaps_of(rows: Ints, bounds: Ints) -> tuple[Ints, Ints]:
+    new_bounds = np.zeros(len(rows) + 1, np.int32)
+    for place, row in enumerate(rows):
+        new_bounds[place + 1] = new_bounds[place] + bounds[row + 1] - bounds[row]
+    gaps = np.empty(new_bounds[-1], np.int32)
+    for place, row in enumerate(rows):
+        for gap in range(new_bounds[place], new_bounds[place + 1]):
+            gaps[gap] = bounds[row] + gap - new_bounds[place]
+    return new_bounds, gaps
 
 
 @kernel

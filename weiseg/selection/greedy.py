@@ -7,21 +7,22 @@ and accepted if it still leads. Most of a pool is never read.
 import heapq
 import math
 from collections import Counter
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from itertools import repeat
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from weiseg.arrays import Doubles, Keys
 from weiseg.selection.candidates import Candidates
-from weiseg.selection.contexts import ContextTable
 from weiseg.selection.repeats import Chosen
 from weiseg.selection.scoring import BATCH_SAMPLES, Scorer
 from weiseg.selection.settings import Budget
 
-_SINGLES_A_PAGE = 12
-"""Scoring a page costs about as much as scoring this many of its samples singly."""
+_FIRST_RESCORING = 16
+"""Scoring this many samples together costs little more than scoring one."""
 
 
 class Page(NamedTuple):
@@ -77,72 +78,89 @@ def choose(pages: Iterable[Page], scorer: Scorer, budget: Budget, chosen: Chosen
         contexts = page.samples.counted_contexts(row)
         if scorer.settings.count == "seen" or sample_id in page.already_counted:
             contexts = contexts[:0]
-        queue.added.update(contexts.tolist())
+        queue.count(contexts)
         chosen_now.add(sample_id, text)
         choice.scores[sample_id], choice.contexts[sample_id] = score, contexts
     choice.lowered = queue.lowered()
     return choice
 
 
-@dataclass
-class _Read:
-    page: Page
-    bounds: list[float]
-    """Its scores when it was last scored whole."""
-    singly_scored: int = 0
-
-
 class _Queue:
     """The samples read so far, best first. Of two with equal scores, the higher id leads."""
 
     def __init__(self, pages: Iterator[Page], scorer: Scorer) -> None:
-        self.added: Counter[int] = Counter()
         self._pages, self._scorer = pages, scorer
-        self._heap: list[tuple[float, int, int, _Read]] = []
+        self._added: Counter[int] = Counter()
+        self._version = 0  # of the counts
+        # Each entry is minus the score, minus the id, the version that was scored, and the place in `_read`.
+        self._heap: list[tuple[float, int, int, int]] = []
+        self._read = _Read()
         self._unread_rank = (-math.inf, 0)  # nothing unread ranks before this
 
+    def count(self, contexts: Keys) -> None:
+        self._added.update(contexts.tolist())
+        self._version += len(contexts)
+
     def pop_best(self) -> tuple[Page, int, int, float] | None:
+        heap, size = self._heap, _FIRST_RESCORING
         while True:
-            if (not self._heap or self._heap[0][:2] > self._unread_rank) and self._read_page():
+            if (not heap or heap[0][:2] > self._unread_rank) and self._read_page():
                 continue
-            if not self._heap:
+            if not heap:
                 return None
-            negative_bound, negative_id, row, read = self._heap[0]
-            score = read.bounds[row]
-            if score >= -negative_bound:
-                score = self._score_again(read, row)
-            if score >= -negative_bound:
-                heapq.heappop(self._heap)
-                return read.page, row, -negative_id, -negative_bound
-            heapq.heapreplace(self._heap, (-score, negative_id, row, read))
+            if heap[0][2] == self._version:
+                negative_score, negative_id, _, place = heapq.heappop(heap)
+                return *self._read.origins[place], -negative_id, -negative_score
+            self._score([heapq.heappop(heap)[3] for _ in range(min(size, len(heap)))])
+            size = min(2 * size, BATCH_SAMPLES)
 
     def lowered(self) -> dict[int, float]:
-        return {-key: -rank for rank, key, row, read in self._heap if -rank < read.page.stored_scores[row]}
+        bounds = ((-key, -rank, *self._read.origins[place]) for rank, key, _, place in self._heap)
+        return {key: bound for key, bound, page, row in bounds if bound < page.stored_scores[row]}
 
     def _read_page(self) -> bool:
         page = next(self._pages, None)
         if page is None:
             self._unread_rank = (math.inf, 0)
             return False
-        ids, read = page.samples.ids.tolist(), _Read(page, self._score_page(page))
-        for row, (sample_id, score) in enumerate(zip(ids, read.bounds, strict=True)):
-            heapq.heappush(self._heap, (-score, -sample_id, row, read))
-        self._unread_rank = (-page.stored_scores[-1], -ids[-1])
+        self._score(self._read.add(page))
+        self._unread_rank = (-page.stored_scores[-1], -int(page.samples.ids[-1]))
         return True
 
-    def _score_again(self, read: _Read, row: int) -> float:
-        """A pick lowers many samples at once, so now and then the whole page is scored in their place."""
-        page, read.singly_scored = read.page, read.singly_scored + 1
-        if read.singly_scored % _SINGLES_A_PAGE == 0:
-            read.bounds = self._score_page(page)
-            return read.bounds[row]
-        sample = page.samples.only(row)
-        added = np.array([self.added.get(key, 0) for key in sample.contexts.tolist()])
-        return float(
-            self._scorer.score(sample, page.counts[slice(*page.samples.bounds[row : row + 2])] + added)[0]
-        )
+    def _score(self, places: Sequence[int]) -> None:
+        samples, gaps = self._read.samples.take(np.array(places, np.int32))
+        added = np.fromiter(map(self._added.get, samples.contexts.tolist(), repeat(0)), np.float64, len(gaps))
+        scores = self._scorer.score(samples, self._read.counts[gaps] + added)
+        for score, key, place in zip(scores.tolist(), samples.ids.tolist(), places, strict=True):
+            heapq.heappush(self._heap, (-score, -key, self._version, place))
 
-    def _score_page(self, page: Page) -> list[float]:
-        added = ContextTable.of(self.added)(page.samples.contexts)
-        scores: list[float] = self._scorer.score(page.samples, page.counts + added).tolist()
-        return scores
+
+class _Read:
+    """Pages end to end, in columns with room to grow, so that any of their samples can be scored together."""
+
+    samples: Candidates
+    counts: Doubles
+
+    def __init__(self) -> None:
+        self.origins: list[tuple[Page, int]] = []
+
+    def add(self, page: Page) -> range:
+        """Gives the places of its samples."""
+        first = len(self.origins)
+        self.origins += zip(repeat(page), range(len(page.texts)))
+        if first:
+            first_gap = int(self.samples.bounds[first])
+            moved = page.samples._replace(bounds=page.samples.bounds + first_gap)
+            starts = [first] * 4 + [first_gap] * (len(moved) - 4)
+            self.samples = Candidates._make(map(_placed, self.samples, starts, moved))
+            self.counts = _placed(self.counts, first_gap, page.counts)
+        else:
+            self.samples, self.counts = page.samples, page.counts
+        return range(first, len(self.origins))
+
+
+def _placed(column: NDArray[Any], start: int, values: NDArray[Any]) -> NDArray[Any]:
+    if start + len(values) > len(column):
+        column = np.resize(column, 2 * (start + len(values)))
+    column[start : start + len(values)] = values
+    return column

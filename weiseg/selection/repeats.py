@@ -1,6 +1,9 @@
 """Finds near-repeats of what was already chosen."""
 
-from collections import defaultdict
+from array import array
+from itertools import repeat
+
+import numpy as np
 
 MAX_JACCARD = 0.6
 
@@ -9,30 +12,30 @@ def trigrams(text: str) -> set[str]:
     return {text[start : start + 3] for start in range(max(len(text) - 2, 1))}
 
 
-def jaccard(first: set[str], second: set[str]) -> float:
-    shared = len(first & second)
-    return shared / (len(first) + len(second) - shared)
-
-
 class Chosen:
     """The texts chosen so far, by sample id."""
 
     def __init__(self) -> None:
         self.texts: dict[int, str] = {}
-        self._by_trigram: defaultdict[int, list[str]] = defaultdict(list)
+        self._sizes = array("i")
+        """How many trigrams each text has, in the order of `texts`."""
+        self._holders: dict[int, bytes] = {}
+        """By a trigram's hash, the places of the texts that have it, packed to save memory."""
 
     def add(self, sample_id: int, text: str) -> None:
         if sample_id not in self.texts:
+            own, place = trigrams(text), np.int32(len(self.texts)).tobytes()
             self.texts[sample_id] = text
-            for key in _prefix(trigrams(text)):
-                self._by_trigram[key].append(text)
+            self._sizes.append(len(own))
+            for key in map(hash, own):
+                self._holders[key] = self._holders.get(key, b"") + place
 
     def has_near_repeat(self, text: str) -> bool:
+        """Whether the Jaccard index of its trigrams and those of any chosen text is over the limit."""
         own = trigrams(text)
-        others = {other for key in _prefix(own) for other in self._by_trigram.get(key, ())}
-        return any(jaccard(own, trigrams(other)) > MAX_JACCARD for other in others)
-
-
-def _prefix(grams: set[str]) -> list[int]:
-    """Two sets that overlap enough must share one of their first few members, in any fixed order."""
-    return sorted(map(hash, grams))[: len(grams) - int(MAX_JACCARD * len(grams)) + 1]
+        holders = np.frombuffer(b"".join(map(self._holders.get, map(hash, own), repeat(b""))), np.int32)
+        if len(holders) <= MAX_JACCARD * len(own):
+            return False
+        others, shared = np.unique(holders, return_counts=True)
+        sizes = np.frombuffer(self._sizes, np.int32)[others]
+        return bool((shared / (len(own) + sizes - shared) > MAX_JACCARD).any())

@@ -21,8 +21,7 @@ from weiseg_trainer.learning.teacher import Teacher
 
 ROUND_CHARACTERS = 100_000
 """Labels are cached a round at a time, so a run that was stopped resumes, and a longer one reuses them."""
-# A teacher labels a hundred times more than a person, so a context may come back more often.
-_SELECTION = Settings(repeat_limit=20, capacity=500_000)
+_SELECTION = Settings(capacity=1_000_000)
 
 
 def teach(

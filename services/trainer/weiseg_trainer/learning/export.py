@@ -85,7 +85,12 @@ def _states(graph: _Graph, body: Body) -> str:
         "lengths",
     )
     states = graph.add("LSTM", *inputs, hidden_size=body.onward.hidden_size, direction="bidirectional")
-    return graph.add("Flatten", graph.add("Transpose", states, perm=[0, 2, 1, 3]), axis=2)
+    states = graph.add("Flatten", graph.add("Transpose", states, perm=[0, 2, 1, 3]), axis=2)
+    return (
+        graph.add("Relu", graph.add("Gemm", states, body.head.weight.T, body.head.bias))
+        if body.head
+        else states
+    )
 
 
 def export(body: Body, width: int) -> bytes:

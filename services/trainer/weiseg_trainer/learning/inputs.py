@@ -75,7 +75,7 @@ class InputLayer(nn.Module):
         self.tables, self.continues = tables, base is not None
         self.has_small_corpus = len(features.pairs) < settings.small_corpus
         pair_dropout = _SMALL_CORPUS_PAIR_DROPOUT if self.has_small_corpus else _PAIR_DROPOUT
-        self._dropouts = [_SINGLE_DROPOUT, pair_dropout, pair_dropout]
+        self._dropouts = [settings.hiding * rate for rate in (_SINGLE_DROPOUT, pair_dropout, pair_dropout)]
         known = (base["single_keys"], base["pair_keys"]) if base else (nothing, nothing)
         given = pretrained.keys if pretrained else nothing
         reads_pairs = settings.max_bigrams > 0

@@ -26,7 +26,8 @@ class BiLstm(Body):
             nn.LSTM(settings.width, settings.hidden),
             nn.LSTM(settings.width, settings.hidden),
         )
-        self.output = nn.Linear(2 * settings.hidden, 4)
+        self.head = nn.Linear(2 * settings.hidden, settings.head) if settings.head else None
+        self.output = nn.Linear(settings.head or 2 * settings.hidden, 4)
 
     def forward(self, inputs: Tensor, lengths: Tensor) -> Tensor:
         inputs = self.dropout(inputs.relu())
@@ -39,7 +40,7 @@ class BiLstm(Body):
             return values.flatten(0, 1).index_select(0, mirror).view_as(values)
 
         states = torch.cat([self.onward(inputs)[0], mirrored(self.back(mirrored(inputs))[0])], dim=-1)
-        scores: Tensor = self.output(states)
+        scores: Tensor = self.output(self.head(states).relu() if self.head else states)
         return scores
 
 

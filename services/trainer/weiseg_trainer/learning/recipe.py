@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from weiseg.errors import InvalidInputError
 from weiseg.sentence import LANGUAGES, Sentence
@@ -19,7 +19,11 @@ class Preset:
     embedding: int = 32
     width: int = 32
     hidden: int = 24
+    head: int = 0
+    """The width of a layer above the BiLSTM, in which its two directions meet."""
     dropout: float = 0.1
+    hiding: float = 1.0
+    """Scales how often training hides the id of a character or a pair."""
     learning_rate: float = 0.006
     batch_size: int = 32
     epochs: int = 6
@@ -35,12 +39,14 @@ class Preset:
     crf: bool = True
 
 
+# A teacher's text is several times the gold: fewer passes suffice, and the network can hardly overfit.
+_TAUGHT: dict[str, Any] = {"epochs": 3, "batch_size": 64, "dropout": 0.0, "hiding": 0.5, "pretrained": False}
 _DEFAULT = Preset("bilstm", av=True, pv=True)
 _LARGE = replace(_DEFAULT, pretrained=True, max_bigrams=400_000)
 PRESETS = {
     "default": _DEFAULT,
     "fast": Preset("window", width=16, hidden=16),
-    "accurate": replace(_LARGE, embedding=100, width=64, hidden=64, dropout=0.2, learning_rate=0.004),
+    "accurate": replace(_LARGE, embedding=64, width=64, hidden=64, head=64, dropout=0.2, learning_rate=0.004),
     "crf": Preset(None),
     "zheng2017": replace(
         _LARGE, embedding=100, width=100, hidden=128, dropout=0.5, epochs=8, small_corpus=200_000
@@ -98,7 +104,7 @@ class Recipe:
 
     @property
     def settings(self) -> Preset:
-        preset = PRESETS[self.preset]
+        preset = replace(PRESETS[self.preset], **_TAUGHT if self.teacher else {})
         return replace(preset, epochs=self.epochs or preset.epochs, **self.features)  # type: ignore[arg-type]
 
 

@@ -15,6 +15,7 @@ from weiseg.text.scan import Scanner, Units
 from weiseg_trainer.learning.batches import best_device, padded_rows, shuffled_batches, sized_batches
 from weiseg_trainer.learning.cache import Arrays, Cache, digest
 from weiseg_trainer.learning.labels import absolute, labelled_gaps
+from weiseg_trainer.learning.precision import has_bfloat16, narrow_for_inference
 from weiseg_trainer.learning.recipe import Progress, Report
 
 _TRAINING_UNITS = 400_000
@@ -23,6 +24,7 @@ _MAX_EPOCHS = 8
 _MIN_STEPS = 400
 _LEARNING_RATE = 1e-4
 _BATCH_UNITS, _MIN_BATCH_UNITS = 800, 200
+_LABELLING_UNITS = 400  # a larger batch falls out of the CPU's cache
 _MAX_PIECES, _MAX_POSITIONS = 3, 512
 # Chinese BERT has no entry for these marks.
 _PLAIN_MARKS = str.maketrans("“”‘’—…", "「」『』-⋯")
@@ -61,8 +63,7 @@ class Teacher(nn.Module):
         weights = store.get("teacher", self.key, lambda: self._fine_tune(gold, seed, report))
         self.load_state_dict({name: torch.from_numpy(array) for name, array in weights.items()}, strict=False)
         self.eval()
-        if _has_bfloat16(self.device):
-            self.bfloat16()
+        narrow_for_inference(self.encoder, self.device)
 
     @torch.inference_mode()
     def label(self, texts: Sequence[str]) -> Floats:
@@ -71,7 +72,7 @@ class Teacher(nn.Module):
         pieces, lengths = self._pieces(units), np.diff(units.bounds)
         result = torch.empty(len(units.gaps), 4)
         ordered = np.argsort(lengths, kind="stable").astype(np.int32)
-        for batch in sized_batches(ordered[lengths[ordered] > 0], lengths, 2 * _BATCH_UNITS):
+        for batch in sized_batches(ordered[lengths[ordered] > 0], lengths, _LABELLING_UNITS):
             rows, real = padded_rows(batch, units.bounds)
             result[rows.T[real.T]] = self(pieces, units.bounds, batch).float().softmax(-1).cpu()
         return result.numpy()
@@ -88,7 +89,7 @@ class Teacher(nn.Module):
         padding = self.tokenizer.pad_token_id
         ids = nn.utils.rnn.pad_sequence(sequences, batch_first=True, padding_value=padding).to(self.device)
         states = self.encoder(input_ids=ids, attention_mask=ids != padding).last_hidden_state
-        scores: Tensor = self.output(states[tuple(torch.tensor(places).T)])
+        scores: Tensor = self.output(states[tuple(torch.tensor(places).T)].float())
         return scores
 
     def _split_unit(self, unit: str) -> list[int]:
@@ -120,7 +121,7 @@ class Teacher(nn.Module):
             done = (step + 0.5) / len(batches)
             optimiser.param_groups[0]["lr"] = _LEARNING_RATE * min(done / 0.08, 1 - done)
             rows, real = padded_rows(batch, units.bounds)
-            with torch.autocast(self.device.type, torch.bfloat16, enabled=_has_bfloat16(self.device)):
+            with torch.autocast(self.device.type, torch.bfloat16, enabled=has_bfloat16(self.device)):
                 scores = self(pieces, units.bounds, batch)
             forbidden = ~allowed[rows.T[real.T]].to(self.device)
             loss = -scores.float().log_softmax(-1).masked_fill(forbidden, -1e9).logsumexp(-1).mean()
@@ -132,8 +133,3 @@ class Teacher(nn.Module):
                     Progress("teacher", f"step {step + 1} of {len(batches)}, loss {loss.item():.3f}", done)
                 )
         return {name: weight.detach().cpu().numpy() for name, weight in learned.items()}
-
-
-def _has_bfloat16(device: torch.device) -> bool:
-    """Where it is only emulated, bfloat16 is slower than float32."""
-    return torch.cuda.is_bf16_supported() if device.type == "cuda" else torch.cpu._is_avx512_bf16_supported()
