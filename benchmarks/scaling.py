@@ -71,19 +71,23 @@ def run_weiseg(*arguments):
 def segmenting(data, folder):
     stream, segmenter = posts(data), Segmenter.load()
     inputs = [stream[::10], stream]
-    for name, work, given in (
-        ("`cut_batch`, 1.4M characters", segmenter.cut_batch, inputs),
-        ("`cut`, one text of 1.4M characters", segmenter.cut, ["".join(texts) for texts in inputs]),
+    # The small input's time is the mean of all ten tenths, so that both sides cut the same text.
+    tenths = in_calls(stream, len(stream) // 10 + 1)
+    for name, work, shape in (
+        ("`cut_batch`, 1.4M characters", segmenter.cut_batch, list),
+        ("`cut`, one text of 1.4M characters", segmenter.cut, "".join),
     ):
-        seconds = best_seconds(
-            {scale: partial(work, one) for scale, one in zip(SCALES, given, strict=True)}, 2
-        )
-        yield row(name, list(seconds.values()))
+        small, large = list(map(shape, tenths)), shape(stream)
+        seconds = [
+            min(statistics.mean(timed(partial(work, one))[1] for one in given) for _ in range(2))
+            for given in (small, [large])
+        ]
+        yield row(name, seconds)
     files = [folder / f"posts-{scale}.txt" for scale in SCALES]
     for path, texts in zip(files, inputs, strict=True):
         path.write_text("\n".join(texts))
     for arguments in (["segment", "--jobs", "1"], ["select", "--top", "200", "--capacity", "20000"]):
-        runs = [run_weiseg(*arguments, path) for path in files]
+        runs = [run_weiseg(*arguments, path) for path in (files[0], *files)][1:]  # the first may compile
         yield row(f"`weiseg {' '.join(arguments)}`, 1.4M characters", *zip(*runs, strict=True))
     with Server(folder / "segmenter", "segmenter") as server, SegmenterClient(server.address) as client:
 

@@ -16,6 +16,7 @@ FREE, CUT, JOIN = range(3)
 NO_TRANSITIONS = np.zeros((4, 4), np.float32)
 LEGAL = np.array([[0, 1, 1, 0], [0, 1, 1, 0], [1, 0, 0, 1], [1, 0, 0, 1]], np.bool_)
 
+_LEGAL_STEPS = LEGAL.astype(np.float64)
 _NEVER = np.float32(-1e30)
 _ZERO = np.float32(0)
 _Four = tuple[np.float32, np.float32, np.float32, np.float32]
@@ -89,8 +90,12 @@ def marginals(scores: Floats, gaps: Bytes, bounds: Ints, transitions: Floats) ->
     """P(tag) for each unit, over the paths that are legal and respect the gaps."""
     potentials = _relative(scores, gaps)
     np.exp(potentials, out=potentials)  # NumPy's exp is vectorised, numba's is not
-    steps = np.where(LEGAL, np.exp(transitions, dtype=np.float64), 0)
-    return forward_backward(potentials, bounds, steps, LEGAL[S].astype(np.float64))
+    steps = (
+        _LEGAL_STEPS
+        if transitions is NO_TRANSITIONS
+        else _LEGAL_STEPS * np.exp(transitions, dtype=np.float64)
+    )
+    return forward_backward(potentials, bounds, steps, _LEGAL_STEPS[S])
 
 
 @kernel

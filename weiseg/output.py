@@ -1,7 +1,6 @@
 """Turns decided gaps into tokens: their strings, offsets, kinds and confidences."""
 
 import codecs
-from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -80,17 +79,6 @@ def tokens_of(units: Units, margins: Floats, inside: Codes = _NOTHING_INSIDE) ->
 
 def text_of(codes: Codes) -> str:
     return codecs.utf_32_le_decode(codes.data, "surrogatepass", True)[0]
-
-
-def concatenate(batches: list[Spans]) -> Spans:
-    if len(batches) == 1:
-        return batches[0]
-    counts = np.concatenate([[0], *(np.diff(batch.bounds) for batch in batches)])
-    starts, ends, kinds = (np.concatenate([batch[column] for batch in batches]) for column in (1, 2, 3))
-    confidences = [batch.confidences for batch in batches if batch.confidences is not None]
-    bounds = np.cumsum(counts, dtype=np.int32)
-    words = None if batches[0].words is None else list(chain(*(batch.words or () for batch in batches)))
-    return Spans(bounds, starts, ends, kinds, np.concatenate(confidences) if confidences else None, words)
 
 
 @kernel

@@ -24,7 +24,7 @@ from weiseg.model import Model, Scorer
 from weiseg.network import Network
 from weiseg.text import shapes
 from weiseg.text.scan import Scanner, Units, lengths_of
-from weiseg.tokens import KINDS, Offsets, Spans, Token, by_text, token_rows
+from weiseg.tokens import Offsets, Spans, Token, by_text, concatenate
 
 CHUNK_CHARACTERS = 1 << 15
 """Large batches are worked in chunks of about this size, which stay in the CPU's cache."""
@@ -96,7 +96,7 @@ class Segmenter:
         self, text: str, search: bool = False, confidence: bool = False, offsets: Offsets = "codepoint"
     ) -> list[Token]:
         """The words of a text with their offsets and kinds."""
-        return self.tokenize_batch((text,), search, confidence, offsets)[0]
+        return self._spans((text,), search, confidence, offsets, words=True).tokens()
 
     def tokenize_batch(
         self,
@@ -107,12 +107,7 @@ class Segmenter:
     ) -> list[list[Token]]:
         def tokenize_chunk(chunk: Sequence[str]) -> list[list[Token]]:
             spans = self._spans(chunk, search, confidence, offsets, words=True)
-            kinds = map(KINDS.__getitem__, spans.kinds.tolist())
-            confidences = None if spans.confidences is None else spans.confidences.tolist()
-            tokens = token_rows(
-                spans.words or (), spans.starts.tolist(), spans.ends.tolist(), kinds, confidences
-            )
-            return by_text(tokens, spans.bounds.tolist())
+            return by_text(spans.tokens(), spans.bounds.tolist())
 
         return list(chain(*self._map(tokenize_chunk, texts)))
 
@@ -126,7 +121,7 @@ class Segmenter:
     ) -> Spans:
         """The tokens of all texts as columns, which costs no Python object for each unless it has `words`."""
         chunks = self._map(lambda chunk: self._spans(chunk, search, confidence, offsets, words), texts)
-        return output.concatenate(chunks)
+        return concatenate(chunks)
 
     def topics(self, text: str) -> list[tuple[int, int]]:
         """The span of each #topic#, marks included, in code points."""

@@ -1,7 +1,8 @@
 """What a segmenter returns besides plain words."""
 
+import gc
 from collections.abc import Iterable
-from itertools import pairwise, repeat
+from itertools import chain, pairwise, repeat
 from typing import Literal, NamedTuple, TypeVar
 
 import numpy as np
@@ -12,6 +13,7 @@ Offsets = Literal["codepoint", "utf16", "utf8"]
 
 KINDS = ("word", "number", "latin", "punctuation", "url", "email", "mention", "emoticon", "emoji", "topic")
 """A token's kind. `topic` is either mark of a #topic#; `punctuation` includes symbols."""
+_KIND_NAMES = np.array(KINDS, object)
 
 
 class Token(NamedTuple):
@@ -35,18 +37,44 @@ class Spans(NamedTuple):
     confidences: NDArray[np.float32] | None
     words: list[str] | None = None
 
+    def tokens(self) -> list[Token]:
+        """The rows of all texts, from spans that have `words`."""
+        confidences = repeat(None) if self.confidences is None else self.confidences.tolist()
+        columns = self.words or (), self.starts.tolist(), self.ends.tolist(), self.kind_names(), confidences
+        return _token_rows(zip(*columns, strict=False))
 
-def token_rows(
-    words: Iterable[str],
-    starts: Iterable[int],
-    ends: Iterable[int],
-    kinds: Iterable[str],
-    confidences: Iterable[float] | None,
-) -> list[Token]:
-    nothing = repeat(None)
-    rows = zip(words, starts, ends, kinds, confidences or nothing, strict=False)
-    # Token(...) is a Python function; this builds the same tuples without calling it.
-    return list(map(tuple.__new__, repeat(Token), rows))
+    def kind_names(self) -> list[str]:
+        names: list[str] = _KIND_NAMES[self.kinds].tolist()
+        return names
+
+
+def concatenate(batches: list[Spans]) -> Spans:
+    if len(batches) == 1:
+        return batches[0]
+    counts = np.concatenate([[0], *(np.diff(batch.bounds) for batch in batches)])
+    starts, ends, kinds = (np.concatenate([batch[column] for batch in batches]) for column in (1, 2, 3))
+    bounds = np.cumsum(counts, dtype=np.int32)
+    confidences = [batch.confidences for batch in batches if batch.confidences is not None]
+    words = [batch.words for batch in batches if batch.words is not None]
+    return Spans(
+        bounds,
+        starts,
+        ends,
+        kinds,
+        np.concatenate(confidences) if len(confidences) == len(batches) else None,
+        list(chain(*words)) if len(words) == len(batches) else None,
+    )
+
+
+def _token_rows(rows: Iterable[tuple[object, ...]]) -> list[Token]:
+    # Left running, the collector would walk the tokens again and again, and so double their cost.
+    collects = gc.isenabled()
+    gc.disable()
+    try:
+        return list(map(tuple.__new__, repeat(Token), rows))  # skips the Python function that Token(...) is
+    finally:
+        if collects:
+            gc.enable()
 
 
 def by_text(rows: list[Item], bounds: Iterable[int]) -> list[list[Item]]:

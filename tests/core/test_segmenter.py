@@ -1,3 +1,4 @@
+import gc
 import pickle
 import subprocess
 import sys
@@ -159,6 +160,15 @@ def test_nfc_and_nfd_give_the_same_words(zh):
 def test_pickles_with_its_dictionary_and_rules():
     segmenter = Segmenter.load(user_words=["云顶雾芽"], rules={"emoticon": False})
     assert pickle.loads(pickle.dumps(segmenter)).cut("[云顶雾芽]") == ["[", "云顶雾芽", "]"]
+
+
+@pytest.mark.parametrize("collects", [False, True])
+def test_tokenizing_leaves_the_collector_as_it_was(zh, collects):
+    (gc.enable if collects else gc.disable)()
+    zh.tokenize("你好")
+    after = gc.isenabled()
+    gc.enable()
+    assert after == collects
 
 
 def test_an_empty_text_has_no_words(zh):

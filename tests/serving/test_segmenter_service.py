@@ -1,6 +1,7 @@
 import asyncio
 
 import grpc
+import numpy as np
 import pytest
 from grpc_reflection.v1alpha.proto_reflection_descriptor_database import ProtoReflectionDescriptorDatabase
 
@@ -28,6 +29,14 @@ TEXTS = [
 )
 def test_answers_as_the_library_does(client, library, options):
     assert client.tokenize_batch(TEXTS, **options) == library.tokenize_batch(TEXTS, **options)
+
+
+@pytest.mark.parametrize("asked", [False, True])
+def test_spans_over_several_calls_equal_those_of_the_library(client, library, asked):
+    texts = [""] * 10_000 + TEXTS  # the first call has no tokens
+    ours, theirs = (each.spans(texts, confidence=asked, words=asked) for each in (client, library))
+    np.testing.assert_equal(ours, theirs)
+    assert (ours.words is not None, ours.confidences is not None) == (asked, asked)
 
 
 def test_words_and_lines(client, library):

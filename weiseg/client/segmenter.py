@@ -4,11 +4,13 @@ from collections.abc import AsyncIterable, Iterable, Iterator, Mapping, Sequence
 from itertools import accumulate
 from typing import Any, TypedDict, TypeVar, Unpack
 
+import numpy as np
+
 from weiseg.client.base import AsyncClient, Client, combined, streaming, unary
 from weiseg.client.entries import to_message
 from weiseg.entry import Entry
 from weiseg.errors import InvalidInputError
-from weiseg.tokens import KINDS, Offsets, Token, by_text, token_rows
+from weiseg.tokens import Offsets, Spans, Token, by_text, concatenate
 from weiseg.v1 import segmenter_pb2 as pb
 
 Item = TypeVar("Item")
@@ -22,7 +24,6 @@ OFFSET_UNITS: dict[Offsets, "pb.OffsetUnit.ValueType"] = {
 }
 
 _CHARACTERS_PER_CALL = 100_000
-_KIND_NAMES = ("", *KINDS)
 _INNER_SPACES = str.maketrans(" \xa0\u3000", "___")
 
 
@@ -43,9 +44,17 @@ def words_of(reply: pb.SegmentResponse) -> list[list[str]]:
 
 def tokens_of(reply: pb.SegmentResponse) -> list[list[Token]]:
     """Each text's tokens, from a reply that includes the words."""
-    kinds = map(_KIND_NAMES.__getitem__, reply.kinds[:])
-    return _by_text(
-        reply, token_rows(reply.words[:], reply.starts[:], reply.ends[:], kinds, reply.confidences[:])
+    return _by_text(reply, spans_of(reply).tokens())
+
+
+def spans_of(reply: pb.SegmentResponse) -> Spans:
+    return Spans(
+        np.cumsum([0, *reply.token_counts], dtype=np.int32),
+        np.array(reply.starts, np.int32),
+        np.array(reply.ends, np.int32),
+        np.array(reply.kinds, np.uint8) - 1,  # TokenKind is KINDS after its zero value
+        np.array(reply.confidences, np.float32) if len(reply.confidences) == len(reply.starts) else None,
+        reply.words[:] if len(reply.words) == len(reply.starts) else None,
     )
 
 
@@ -90,17 +99,17 @@ def _not_one_string(items: Iterable[Item]) -> Iterable[Item]:
     return items
 
 
-def _requests(texts: Iterable[str], options: Options) -> Iterator[pb.SegmentRequest]:
+def _requests(texts: Iterable[str], options: Options, words: bool = True) -> Iterator[pb.SegmentRequest]:
     """Splits any number of texts into requests that are within the limits, and hold up no other caller."""
     batch: list[str] = []
     size = 0
     for text in _not_one_string(texts):
         if batch and (size + len(text) > _CHARACTERS_PER_CALL or len(batch) == MAX_TEXTS):
-            yield _request(batch, options)
+            yield _request(batch, options, words)
             batch, size = [], 0
         batch.append(text)
         size += len(text)
-    yield _request(batch, options)
+    yield _request(batch, options, words)
 
 
 class _SegmenterCalls:
@@ -125,6 +134,10 @@ class _SegmenterCalls:
     @combined("Segment", _all_tokens)
     def tokenize_batch(self, texts: Iterable[str], **options: Unpack[Options]) -> Any:
         return _requests(texts, options)
+
+    @combined("Segment", lambda replies: concatenate(list(map(spans_of, replies))))
+    def spans(self, texts: Iterable[str], words: bool = False, **options: Unpack[Options]) -> Any:
+        return _requests(texts, options, words)
 
     @unary("Segment", pb.SegmentResponse)
     def segment(self, texts: Sequence[str], words: bool = True, **options: Unpack[Options]) -> Any:

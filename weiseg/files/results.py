@@ -6,6 +6,7 @@ import re
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from io import StringIO
+from itertools import pairwise
 from typing import TYPE_CHECKING, Any
 
 import orjson
@@ -70,12 +71,17 @@ class Renderer:
         if "offsets" not in self.options:
             yield from ({"words": words} for words in self.segmenter.cut_batch(texts, **self.options))
             return
-        for tokens in self.segmenter.tokenize_batch(texts, **self.options):
-            words, starts, ends, kinds, confidences = zip(*tokens, strict=True) if tokens else [()] * 5
-            columns = {"words": words, "starts": starts, "ends": ends, "kinds": kinds}
-            if self.options["confidence"]:
-                columns["confidences"] = tuple([round(confidence * 1e4) / 1e4 for confidence in confidences])
-            yield columns
+        spans = self.segmenter.spans(texts, words=True, **self.options)
+        columns: dict[str, Any] = {
+            "words": spans.words,
+            "starts": spans.starts.tolist(),
+            "ends": spans.ends.tolist(),
+            "kinds": spans.kind_names(),
+        }
+        if self.options["confidence"] and spans.confidences is not None:
+            columns["confidences"] = spans.confidences.astype(float).round(4).tolist()
+        for start, stop in pairwise(spans.bounds.tolist()):
+            yield {name: column[start:stop] for name, column in columns.items()}
 
     def _conllu(self, batch: Batch, before: int) -> Iterator[str]:
         """A post with no words makes no sentence, so each sentence's id is its post's number."""

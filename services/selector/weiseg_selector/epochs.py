@@ -4,6 +4,9 @@ import logging
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from itertools import chain
+
+import numpy as np
 
 from weiseg.errors import WeisegError
 from weiseg.selection.candidates import Candidates
@@ -25,7 +28,8 @@ MEMORY_SHARE = 0.9
 _WAIT_SECONDS = 600
 _CATCH_UP_ROUNDS = 8
 
-Batch = tuple[Candidates, list[bytes]]
+Batch = tuple[Candidates, bytes]
+"""Samples, and their counts on arrival end to end."""
 
 log = logging.getLogger("weiseg.selector")
 
@@ -73,23 +77,31 @@ def _rescore(pool: Pool, locks: Locks) -> None:
         for ids in pieces:
             records = store.records(ids)
             texts = [record.text for record in records.values()]
-            yield scorer.candidates(list(records), texts), [record.seen for record in records.values()]
+            seen = b"".join([record.seen for record in records.values()])
+            yield scorer.candidates(list(records), texts), seen
 
-    def write(batches: Iterable[Batch]) -> None:
-        for samples, seen in batches:
-            scores = scorer.score(samples, scorer.counts(samples, seen, counts))
-            commit = Commit(store, locks)
+    def write(batches: Sequence[Batch]) -> None:
+        if not batches:
+            return
+        ids = np.concatenate([samples.ids for samples, _ in batches])
+        scores = np.concatenate(
+            [scorer.score(one, scorer.counts(one, [seen], counts)) for one, seen in batches]
+        )
+        ranking = np.argsort(scores)  # Redis fills a big sorted set much faster in order
+        for start in range(0, len(ranking), BATCH_SAMPLES):
+            rows, commit = ranking[start : start + BATCH_SAMPLES], Commit(store, locks)
             commit.step(
-                "RESCORE", "", score_pairs(dict(zip(samples.ids.tolist(), scores.tolist(), strict=True)))
+                "RESCORE", "", score_pairs(dict(zip(ids[rows].tolist(), scores[rows].tolist(), strict=True)))
             )
             commit.apply(memory_share=MEMORY_SHARE)
 
-    batches: Iterable[Batch] = analyse(_waiting_ids(store))
+    waiting = analyse(_waiting_ids(store))
     if is_weighted(pool.settings):
-        batches = list(batches)
+        batches = list(waiting)
         scorer = scorer.weighed_on([samples for samples, _ in batches])
-    write(batches)
-    write(analyse(_late_ids(store)))
+        write(batches)
+    for batch in chain(waiting, analyse(_late_ids(store))):
+        write([batch])
 
     with locked(store) as pool_lock:
         commit = Commit(store, {**locks, **pool_lock})
@@ -140,10 +152,10 @@ def _uncount(commit: Commit, counted: dict[int, bytes]) -> None:
 
 def _waiting_ids(store: Store) -> Iterator[list[int]]:
     """Each sample that waits throughout, once."""
-    cursor, met = None, set[bytes]()
+    cursor, met = None, dict[bytes, None]()  # the collector would walk a set, again and again
     while cursor != 0:
         cursor, ranked = store.redis.zscan(store.key["index"], cursor or 0, count=BATCH_SAMPLES)
-        new = {member for member, _ in ranked} - met
+        new = dict.fromkeys(member for member, _ in ranked if member not in met)
         met |= new
         yield list(map(parse_id, new))
 
