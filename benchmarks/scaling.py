@@ -100,7 +100,7 @@ def segmenting(data, folder):
 
 def cores(data, folder):
     (big := folder / "big.txt").write_text("\n".join(posts(data) * 2))
-    seconds = best_seconds({jobs: command(*WEISEG, "segment", big, "--jobs", jobs) for jobs in (1, 2)}, 2)
+    seconds = best_seconds({jobs: command(*WEISEG, "segment", big, "--jobs", jobs) for jobs in (1, 2)})
     print_table(
         ["`weiseg segment`, 27M characters: one core", "Two cores", "× as fast"],
         [[seconds[1], seconds[2], seconds[1] / seconds[2]]],

@@ -3,9 +3,7 @@
 For a sentence, handing arrays between Python and a dozen kernels takes longer than their work.
 """
 
-from collections.abc import Callable
 from functools import partial
-from typing import Any
 
 import numpy as np
 
@@ -31,10 +29,9 @@ class ShortCut:
         self._read = partial(
             _read, scanner.table, scanner.bits, tables.lexicon, tables.pmi, *scorer.tables, *scorer.rows
         )
-        user_words: list[Any] = [None] * 3
-        if dictionary:
-            user_words = [dictionary.slots, dictionary.cuts, character_table(True)]
-        self._write: Callable[..., Codes] = partial(_write, *user_words, tables.has_lexicon)
+        slots, cuts = (dictionary.slots, dictionary.cuts) if dictionary else (None, None)
+        characters = character_table(True) if dictionary else None
+        self._write = partial(_write, slots, cuts, characters, tables.has_lexicon)
 
     def __call__(self, text: str, search: bool) -> list[str]:
         codes = codes_of(text)
@@ -76,8 +73,8 @@ def _read(
 @kernel
 def _write(
     slots: Keys | None,
-    cuts: Bools,
-    characters: Codes,
+    cuts: Bools | None,
+    characters: Codes | None,
     has_lexicon: bool,
     scores: Floats,
     codes: Codes,
@@ -91,7 +88,8 @@ def _write(
     origins, bounds = _all_of(codes), _all_of(gaps)
     margins = lattice.cut_margins(scores, gaps, bounds, NO_TRANSITIONS.copy())
     matches = NO_MATCHES.copy()
-    if slots is not None:
+    if slots is not None:  # numba drops the branch, and so need not compile it
+        assert cuts is not None and characters is not None
         matches = find_matches(codes, origins, bounds, starts, ends, characters, slots)
         constrain(matches, cuts, gaps, starts, margins, words, has_lexicon)
     inside = known_lengths(words, matches) if search else np.empty(0, np.uint32)

@@ -129,6 +129,17 @@ def test_continuing_from_the_shipped_model_learns_and_does_not_forget(tmp_path, 
     assert after.bundle.contents["tables"] == Bundle.open("zh").contents["tables"]
 
 
+def test_no_correction_is_held_out_and_nearly_all_are_learned(tmp_path, monkeypatch):
+    example, shipped = example_corpus(), Segmenter.load()
+    monkeypatch.setattr(training, "example_corpus", lambda: example._replace(train=example.train[::3]))
+    wrong = [each for each in example.test if len(each.text) < 30 and shipped.cut(each.text) != each.words][
+        :12
+    ]
+    after = Segmenter(train(Corpus(wrong), Recipe(init="zh"), tmp_path / "model"))
+    assert evaluate(after, wrong).oov_recall is None
+    assert sum(after.cut(each.text) == each.words for each in wrong) >= 10
+
+
 @pytest.fixture(scope="module")
 def tiny_encoder(corpus, tmp_path_factory):
     from transformers import BertConfig, BertModel, BertTokenizer

@@ -37,6 +37,16 @@ class Batch(NamedTuple):
     rows: list[dict[str, Any]] | None = None
     table: Table | None = None
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Lines travel to other processes as one string of UTF-16, which pickles several times faster."""
+        if self.rows is None and self.texts:
+            return _batch_of_lines, ("\n".join(self.texts).encode("utf-16", "surrogatepass"),)
+        return Batch, tuple(self)
+
+
+def _batch_of_lines(packed: bytes) -> Batch:
+    return Batch(packed.decode("utf-16", "surrogatepass").split("\n"))
+
 
 def read_records(
     path: Source, field: str | None = None, encoding: str = "utf-8", input_format: str | None = None

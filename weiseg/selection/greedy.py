@@ -13,7 +13,6 @@ from itertools import repeat
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from weiseg.arrays import Doubles, Keys
 from weiseg.selection.candidates import Candidates
@@ -159,7 +158,7 @@ class _Read:
         return range(first, len(self.origins))
 
 
-def _placed(column: NDArray[Any], start: int, values: NDArray[Any]) -> NDArray[Any]:
+def _placed(column: Any, start: int, values: Any) -> Any:
     if start + len(values) > len(column):
         column = np.resize(column, 2 * (start + len(values)))
     column[start : start + len(values)] = values

@@ -31,7 +31,7 @@ class Int8Linear(nn.Module):
     def forward(self, inputs: Tensor) -> Tensor:
         rows, scales = _quantised(inputs.flatten(0, -2))
         outputs = torch._int_mm(rows, self.weights).float().mul_(scales).mul_(self.scales)
-        return (outputs if self.bias is None else outputs.add_(self.bias)).unflatten(0, inputs.shape[:-1])
+        return (outputs if self.bias is None else outputs.add_(self.bias)).view(*inputs.shape[:-1], -1)
 
 
 def _quantised(rows: Tensor) -> tuple[Tensor, Tensor]:

@@ -47,7 +47,7 @@ const WORDING = {
   STATE_RUNNING: ["Training…", "训练中…"],
   STATE_FAILED: ["Training failed: {0}", "训练失败：{0}"],
   STATE_CANCELLED: ["Training was cancelled.", "训练已取消。"],
-  promoted: ["The last round's model was promoted.", "上一轮训练的模型已通过评测并发布。"],
+  promoted: ["The new model was promoted.", "新模型已通过评测。"],
   notPromoted: ["The new model was not promoted; the old one stays.", "新模型未上线，继续使用现有模型。"],
   unreachable: ["The server cannot be reached. Your edits are kept: try again.", "无法连接服务器。改动仍在，请重试。"],
   failed: ["That did not work: {0}", "操作失败：{0}"],
