@@ -22,6 +22,8 @@ from weiseg.files.words import read_words
 
 CHARACTERS = 1_000_000
 """The size of an input. What takes a call for each text gets an eighth of it."""
+CLI_COPIES = 3
+"""So that the time that starting takes, which is taken off, is small beside the rest."""
 PLAIN = "posts"
 
 
@@ -79,7 +81,7 @@ def command_line(case, path):
     """The command on the case's texts, and on one of them, which gives the time that starting takes."""
     flags = [f"--{name}" if value is True else f"--{name}={value}" for name, value in case.options.items()]
     flags += ["--user-dict", case.word_file] if case.word_file else []
-    path.write_text("\n".join(case.texts))
+    path.write_text("\n".join(case.texts * CLI_COPIES))
     path.with_suffix(".first").write_text(case.texts[0][:100])
     return [
         command(*WEISEG, "segment", file, "--jobs", 1, *flags) for file in (path, path.with_suffix(".first"))
@@ -114,7 +116,7 @@ def speeds(case, segmenter, address, folder):
         jobs = {name: partial(*way) for name, way in ways.items()}
         seconds = best_seconds(jobs | {"CLI": whole, "starting": starting}, rounds=2)
     rates = {name: sum(map(len, given)) / seconds[name] for name, (_, given) in ways.items()}
-    return rates | {"CLI": sum(map(len, texts)) / (seconds["CLI"] - seconds["starting"])}
+    return rates | {"CLI": CLI_COPIES * sum(map(len, texts)) / (seconds["CLI"] - seconds["starting"])}
 
 
 def wide_table(data, segmenter):

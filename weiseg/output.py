@@ -9,11 +9,13 @@ from weiseg.arrays import Bytes, Codes, Floats, Ints
 from weiseg.dictionary import MAX_INSIDE_UNITS
 from weiseg.errors import InvalidInputError
 from weiseg.kernel import kernel
+from weiseg.keytable import EMPTY, extend
 from weiseg.lattice import B, E, M, S
 from weiseg.text import shapes
 from weiseg.text.scan import Units
-from weiseg.tokens import KINDS, Offsets, Spans
+from weiseg.tokens import KINDS, Offsets, Spans, by_text
 
+_SHARING_FROM, _RECENT_WORDS = 1000, 1 << 14
 _NOTHING_INSIDE = np.zeros(0, np.uint32)
 # A code point takes one more code unit from each of these on.
 _WIDER_FROM = {"codepoint": (), "utf16": (0x10000,), "utf8": (0x80, 0x800, 0x10000)}
@@ -42,12 +44,18 @@ class Tokens(NamedTuple):
     firsts: Ints
     lasts: Ints
 
-    # Splitting one string makes words far faster than a slice for each. No token holds a line break.
     def flat_words(self) -> list[str]:
-        return list(filter(None, self._written("\n", "\n").split("\n")))
+        """Making strings is the dearest step, so in a big batch a word that recurs is made only once."""
+        if len(self.firsts) < _SHARING_FROM:
+            return self._new_words()
+        units = self.units
+        *columns, places = _distinct(units.codes, units.origins, units.starts, units.ends, *self[1:])
+        made = Tokens(units, *columns)._new_words()
+        words: list[str] = np.fromiter(made, object, len(made)).take(places).tolist()
+        return words
 
     def words(self) -> list[list[str]]:
-        return [text.split("\n") if text else [] for text in self._written("\n", "\r").split("\r")[:-1]]
+        return by_text(self.flat_words(), self.bounds.tolist())
 
     def lines(self) -> list[str]:
         return self._written(" ", "\n").split("\n")[:-1]
@@ -65,6 +73,10 @@ class Tokens(NamedTuple):
             _recount(starts, ends, self.bounds, units.codes, units.origins, np.array(limits, np.uint32))
         confidences = None if marginals is None else _confidences(self.firsts, self.lasts, marginals)
         return Spans(self.bounds, starts, ends, kinds, confidences, self.flat_words() if words else None)
+
+    def _new_words(self) -> list[str]:
+        # Splitting one string makes words far faster than a slice for each. No token holds a line break.
+        return list(filter(None, self._written("\n", "\n").split("\n")))
 
     def _written(self, between: str, after: str) -> str:
         units = self.units
@@ -105,6 +117,35 @@ def token_columns(unit_bounds: Ints, margins: Floats, inside: Codes) -> tuple[In
             first = last + 1 if ends_word else first
         bounds[text + 1] = count
     return bounds, firsts[:count], lasts[:count]
+
+
+@kernel
+def _distinct(
+    codes: Codes, origins: Ints, starts: Ints, ends: Ints, bounds: Ints, firsts: Ints, lasts: Ints
+) -> tuple[Ints, Ints, Ints, Ints]:
+    """The tokens less most repeats of short words, and for each token the place of its word among those."""
+    new_bounds, new_firsts, new_lasts = np.zeros_like(bounds), np.empty_like(firsts), np.empty_like(lasts)
+    places = np.empty(len(firsts), np.int64)
+    recent_spellings, recent_places = np.zeros(_RECENT_WORDS, np.int64), np.zeros(_RECENT_WORDS, np.int32)
+    count, last_code = 0, len(codes) - 1
+    for text in range(len(bounds) - 1):
+        for token in range(np.uint32(bounds[text]), np.uint32(bounds[text + 1])):
+            first, last = np.uint32(firsts[token]), np.uint32(lasts[token])
+            start, length = origins[text] + starts[first], ends[last] - starts[first]
+            spelling = 0  # exact for up to three code points, of 21 bits each
+            for place in range(3):
+                code = int(np.int64(codes[np.uint32(min(start + place, last_code))]))
+                spelling |= (code + 1) * (place < length) << 21 * place
+            spelling = spelling if length <= 3 else -1 - token
+            slot = extend(EMPTY, spelling) & np.uint64(_RECENT_WORDS - 1)
+            # Written whether or not the word is new: the branch would be unpredictable.
+            is_new = recent_spellings[slot] != spelling
+            new_firsts[np.uint32(count)], new_lasts[np.uint32(count)] = first, last
+            places[token] = recent_places[slot] = recent_places[slot] + is_new * (count - recent_places[slot])
+            recent_spellings[slot] = spelling
+            count += is_new
+        new_bounds[text + 1] = count
+    return new_bounds, new_firsts[:count], new_lasts[:count], places
 
 
 @kernel

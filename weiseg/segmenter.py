@@ -144,7 +144,7 @@ class Segmenter:
     def warm_up(self, batches_only: bool = False) -> None:
         """Compiles or loads the kernels of every option, so that no later call waits for them."""
         with_words = self.with_options([Dictionary(["预热"])])
-        with_words.tokenize_batch(["预热一下", ""], search=True, confidence=True, offsets="utf8")
+        with_words.tokenize_batch(["预热一下", "。" * 1000], search=True, confidence=True, offsets="utf8")
         if not batches_only:
             with_words.cut("预热")
             self.with_options([]).cut("预热")

@@ -2,8 +2,8 @@
 
 import gc
 from collections.abc import Iterable
-from itertools import chain, pairwise, repeat
-from typing import Literal, NamedTuple, TypeVar
+from itertools import chain, pairwise, repeat, starmap
+from typing import Any, Literal, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -41,7 +41,8 @@ class Spans(NamedTuple):
         """The rows of all texts, from spans that have `words`."""
         confidences = repeat(None) if self.confidences is None else self.confidences.tolist()
         columns = self.words or (), self.starts.tolist(), self.ends.tolist(), self.kind_names(), confidences
-        return _token_rows(zip(*columns, strict=False))
+        # Token(...) is a Python function; this builds the same tuples without calling it.
+        return _in_bulk(map(tuple.__new__, repeat(Token), zip(*columns, strict=False)))
 
     def kind_names(self) -> list[str]:
         names: list[str] = _KIND_NAMES[self.kinds].tolist()
@@ -66,16 +67,16 @@ def concatenate(batches: list[Spans]) -> Spans:
     )
 
 
-def _token_rows(rows: Iterable[tuple[object, ...]]) -> list[Token]:
-    # Left running, the collector would walk the tokens again and again, and so double their cost.
+def by_text(rows: list[Item], bounds: Iterable[int]) -> list[list[Item]]:
+    return _in_bulk(map(rows.__getitem__, starmap(slice, pairwise(bounds))))
+
+
+def _in_bulk(items: Iterable[Any]) -> list[Any]:
+    """Makes many containers with the collector paused. It would walk them again and again meanwhile."""
     collects = gc.isenabled()
     gc.disable()
     try:
-        return list(map(tuple.__new__, repeat(Token), rows))  # skips the Python function that Token(...) is
+        return list(items)
     finally:
         if collects:
             gc.enable()
-
-
-def by_text(rows: list[Item], bounds: Iterable[int]) -> list[list[Item]]:
-    return [rows[start:stop] for start, stop in pairwise(bounds)]

@@ -1,5 +1,6 @@
 import gc
 import pickle
+import random
 import subprocess
 import sys
 import unicodedata
@@ -117,6 +118,13 @@ def test_large_batches_long_texts_and_threads_agree(shipped, test_set):
     assert Segmenter(shipped.bundle, threads=2).with_options(shipped.dictionaries).cut_batch(texts) == alone
     spans = shipped.spans(texts, words=True)
     assert [spans.words[start:stop] for start, stop in pairwise(spans.bounds)] == alone
+
+
+@pytest.mark.parametrize("search", [False, True])
+def test_words_that_share_a_string_in_a_big_batch_are_those_of_each_text(shipped, search):
+    chance = random.Random(0)
+    texts = ["".join(chance.choices([*FRAGMENTS, "\U0010ffff"], k=chance.randrange(12))) for _ in range(3000)]
+    assert shipped.cut_batch(texts, search) == [shipped.cut(text, search) for text in texts]
 
 
 def test_a_long_text_is_cut_as_well_as_its_sentences(zh, test_set):
