@@ -4,6 +4,7 @@ import codecs
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from weiseg.arrays import Bytes, Codes, Floats, Ints
 from weiseg.dictionary import MAX_INSIDE_UNITS
@@ -122,7 +123,7 @@ def token_columns(unit_bounds: Ints, margins: Floats, inside: Codes) -> tuple[In
 @kernel
 def _distinct(
     codes: Codes, origins: Ints, starts: Ints, ends: Ints, bounds: Ints, firsts: Ints, lasts: Ints
-) -> tuple[Ints, Ints, Ints, Ints]:
+) -> tuple[Ints, Ints, Ints, NDArray[np.int64]]:
     """The tokens less most repeats of short words, and for each token the place of its word among those."""
     new_bounds, new_firsts, new_lasts = np.zeros_like(bounds), np.empty_like(firsts), np.empty_like(lasts)
     places = np.empty(len(firsts), np.int64)
