@@ -39,17 +39,17 @@ def train(corpus: Corpus, recipe: Recipe, out: Path, report: Report = lambda _: 
     settings = _continuing_settings(base, recipe) if base else recipe.settings
     rules = _rules(corpus.gold, recipe.language, base, report)
     replays = base is not None and (recipe.init in SHIPPED or base.manifest.replays_example)
+    example = example_corpus() if replays else None
     labelled, dev = corpus.gold, corpus.dev
-    if dev is None and replays:  # so that every correction is learned from
-        dev = example_corpus().dev
+    if dev is None and example:  # so that every correction is learned from
+        dev = example.dev
     elif dev is None:
         labelled, dev = hold_out(labelled, recipe.seed)
     gold = [piece for sentence in labelled for piece in pieces(sentence)]
     emphasised: list[Sentence] = []
-    if replays:
-        replayed = example_corpus().train
-        emphasised = gold * (min(_MAX_REPEATS, len(replayed) // (4 * len(gold))) - 1)
-        gold += replayed
+    if example:
+        emphasised = gold * (min(_MAX_REPEATS, len(example.train) // (4 * len(gold))) - 1)
+        gold += example.train
 
     cache = Cache(recipe.cache_dir)
     knowledge = Knowledge(corpus, recipe.language, settings, cache, report)
