@@ -40,7 +40,7 @@ class _FirstRunNotice(event.Listener):  # type: ignore[misc]
 
     def on_end(self, ended: Any) -> None:
         function = ended.data["dispatcher"].py_func
-        if self.seconds_left > 0 and function.__module__.startswith("weiseg"):
+        if self.seconds_left > 0 and str(function.__module__).startswith("weiseg"):
             self.seconds_left -= time.monotonic() - self.since
             self.since = time.monotonic()
             if self.seconds_left <= 0:
@@ -52,4 +52,5 @@ class _FirstRunNotice(event.Listener):  # type: ignore[misc]
                 logging.getLogger("weiseg").warning("weiseg is compiling for this machine; %s", later)
 
 
-event.register("numba:compile", _FirstRunNotice())
+_NOTICE = _FirstRunNotice()
+event.register("numba:compile", _NOTICE)

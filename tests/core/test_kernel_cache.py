@@ -6,9 +6,10 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numba
 import pytest
 
-import weiseg
+import weiseg.kernel
 
 KERNEL = """
 from weiseg.kernel import kernel
@@ -67,3 +68,8 @@ def test_a_change_in_another_file_compiles_again(run, tmp_path):
     assert run()[0] == "2 compiled"
     (tmp_path / "weiseg" / "constants.py").write_text("STEP = 5")
     assert run()[0] == "6 compiled"
+
+
+def test_other_code_can_still_compile_a_function_that_has_no_module(monkeypatch):
+    monkeypatch.setattr(weiseg.kernel._NOTICE, "seconds_left", 1.0)
+    assert numba.njit(eval("lambda number: number + 1", {}))(1) == 2
