@@ -7,11 +7,10 @@ import numpy as np
 import onnx
 import pytest
 
+from tests.support.corpus import BUNDLE_FORMAT_1 as FORMAT_1
 from weiseg import Segmenter
 from weiseg.bundle import Bundle, pack_arrays, write_bundle
 from weiseg.errors import AlreadyExistsError, DamagedBundleError, NotFoundError
-
-FORMAT_1 = Path(__file__).with_name("bundle-format-1")
 
 
 @pytest.fixture

@@ -7,8 +7,12 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.support.corpus import example_sentences
-from tests.support.processes import WEISEG, environment, eventually
+from tests.support.processes import WEISEG, Server, environment, eventually
+from weiseg.client.selector import SelectorClient
 from weiseg.client.selector_messages import sentence_of
+from weiseg.sentence import Sentence
+from weiseg_trainer.learning.recipe import Corpus, Recipe
+from weiseg_trainer.learning.train import train
 
 POSTS = [sentence.text for sentence in example_sentences("chat", 30)]
 
@@ -75,6 +79,33 @@ def test_clicks_and_keys_make_the_label_that_is_stored(work_on, new_pool, select
     assert (sentence_of(label).words, label.unknown_gaps, label.annotator) == (wanted, [], "lin")
     expect(page.locator("#labels")).to_have_text("1")
     expect(page.locator("#prompt")).to_contain_text("No sample is waiting")
+
+
+@pytest.mark.parametrize(
+    ("language", "known", "post"),
+    [
+        ("vi", ["học sinh", "đi", "học", "rất", "sớm", "."], "Hôm nay học sinh đi uống cà phê rất sớm."),
+        (
+            "ja",
+            ["私", "は", "コーヒー", "が", "好き", "です", "。"],
+            "今日は駅前の店でコーヒーを飲みました。",
+        ),
+    ],
+)
+def test_other_languages_are_corrected_as_they_are_shown(start, visit, tmp_path, language, known, post):
+    gold = [Sentence.from_words(known, language)]
+    train(Corpus(gold * 5, gold), Recipe("crf", language), tmp_path / "model")
+    server = start(Server, "selector", "--model", tmp_path / "model", "--page-port", 0)
+    with SelectorClient(server.address) as selector:
+        list(selector.ingest([post]))
+        page = visit(f"http://127.0.0.1:{server.ports['page']}/")
+        suggested = shown(page)
+        press(page, "Space")
+        corrected = shown(page)
+        press(page, "Enter")
+        [[label]] = [some.annotations for some in selector.export()]
+    assert corrected != suggested and label.text == post
+    assert [word.replace(" ", "") for word in sentence_of(label).words] == corrected
 
 
 def test_quick_mode_asks_only_the_questions_and_saves_a_partial_label(work_on, new_pool, selector, labels):

@@ -8,6 +8,7 @@ from weiseg.selection.items import Post
 from weiseg.sentence import Sentence
 from weiseg_trainer.learning.example import FOLDER
 
+BUNDLE_FORMAT_1 = Path(__file__).parents[1] / "core" / "bundle-format-1"
 STORE_FORMAT_1 = Path(__file__).parents[1] / "serving" / "store-format-1"
 
 

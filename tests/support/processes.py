@@ -100,8 +100,13 @@ class Process:
         return self
 
     def __exit__(self, *_):
+        # A selector's own Redis is in another group, and would outlive it.
+        descendants = psutil.Process(self.process.pid).children(True) if self.process.poll() is None else []
         with suppress(ProcessLookupError):
             os.killpg(self.process.pid, signal.SIGKILL)
+        for child in descendants:
+            with suppress(psutil.NoSuchProcess):
+                child.kill()
         self.process.wait()
 
 

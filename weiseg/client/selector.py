@@ -168,13 +168,7 @@ def _batches(posts: Iterable[str | Post | list[str] | list[Post]]) -> Iterator[l
     characters, sent = 0, False
     for arrival in posts:
         for post in arrival if isinstance(arrival, list) else [arrival]:
-            if isinstance(post, str):
-                message, size = pb.Post(text=post), len(post)
-            else:
-                message, size = (
-                    pb.Post(text=post.text, id=post.id, metadata=post.metadata),
-                    sum(map(len, post)),
-                )
+            message, size = _sized_message(post)
             if batch and (len(batch) == _BATCH_POSTS or characters + size > MAX_BATCH_CHARACTERS):
                 yield batch
                 batch, characters = [], 0
@@ -185,3 +179,9 @@ def _batches(posts: Iterable[str | Post | list[str] | list[Post]]) -> Iterator[l
             batch, characters, sent = [], 0, True
     if batch or not sent:
         yield batch
+
+
+def _sized_message(post: str | Post) -> tuple[pb.Post, int]:
+    if isinstance(post, str):
+        return pb.Post(text=post), len(post)
+    return pb.Post(text=post.text, id=post.id, metadata=post.metadata), sum(map(len, post))
