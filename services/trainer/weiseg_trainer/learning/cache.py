@@ -4,6 +4,7 @@ import hashlib
 import os
 import tempfile
 from collections.abc import Callable, Iterable, Mapping
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
@@ -32,7 +33,8 @@ class Cache:
         self.folder = folder or Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "weiseg"
 
     def get(self, kind: str, inputs: object, compute: Callable[[], Arrays]) -> Arrays:
-        path = self.folder / f"{kind}-{digest(inputs)}.npz"
+        # Another release may count or label the same inputs differently.
+        path = self.folder / f"{kind}-{digest(version('weiseg'), inputs)}.npz"
         if path.exists():
             with np.load(path) as stored:
                 return dict(stored)
