@@ -108,11 +108,13 @@ def look_up_columns(
 @kernel
 def single_and_pair_keys(symbols: Codes, bounds: Ints) -> tuple[Keys, Keys]:
     singles, pairs = np.empty(len(symbols), np.uint64), np.empty(len(symbols), np.uint64)
-    for text in range(len(bounds) - 1):
-        stop = bounds[text + 1]
-        for unit in range(bounds[text], stop):
-            singles[unit] = extend(EMPTY, symbols[unit])
-            pairs[unit] = extend(singles[unit], symbols[unit + 1] if unit + 1 < stop else END)
+    for unit in range(len(symbols)):
+        singles[unit] = extend(EMPTY, symbols[unit])
+    for unit in range(len(symbols) - 1):
+        pairs[unit] = extend(singles[unit], symbols[unit + 1])
+    for stop in bounds:
+        if stop:
+            pairs[stop - 1] = extend(singles[stop - 1], END)
     return singles, pairs
 
 

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from weiseg.arrays import Ints, Keys
+from weiseg import simd
+from weiseg.arrays import Ints, Keys, aligned_zeros
 from weiseg.errors import LimitExceededError
 from weiseg.kernel import inner, kernel
-from weiseg.simd import prefetch
 
 EMPTY = np.uint64(0x243F6A8885A308D3)
 """The key of the empty string."""
@@ -14,6 +14,8 @@ LOOK_AHEAD = 48
 
 _MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 _VALUE_BITS = np.uint64(MAX_VALUE)
+_BUCKET = np.uint64(simd.LINE_SLOTS)
+_KEYS_A_BUCKET = 4
 
 
 @inner
@@ -24,34 +26,42 @@ def extend(key: np.uint64, symbol: int) -> np.uint64:
 
 
 @inner
+def _bucket(slots: Keys, key: np.uint64) -> np.uint64:
+    """The first slot of a key's bucket, from the bits of the key that its slot will not hold."""
+    return ((key & _VALUE_BITS) * (np.uint64(len(slots)) // _BUCKET) >> np.uint64(24)) * _BUCKET
+
+
+@inner
+def _onward(slots: Keys, position: np.uint64, step: np.uint64) -> np.uint64:
+    return position + step if position + step < len(slots) else np.uint64(0)
+
+
+@inner
 def find(slots: Keys, key: np.uint64) -> int:
     """The value stored under `key`, or 0."""
-    mask = np.uint64(len(slots) - 1)
-    position = key & mask
+    position = _bucket(slots, key)
     while True:
-        # Two slots a turn and no early exit: the loop then nearly always ends at once, as the CPU predicts.
-        slot, second = slots[position], slots[(position + np.uint64(1)) & mask]
-        slot = slot if min(slot, slot ^ key) <= _VALUE_BITS else second
-        if min(slot, slot ^ key) <= _VALUE_BITS:
-            return int(np.int64(slot & _VALUE_BITS))
-        position = (position + np.uint64(2)) & mask
+        # A whole bucket a turn: the loop then nearly always ends at once, as the CPU predicts.
+        place = simd.first_match(slots, position, key, _VALUE_BITS)
+        if place < _BUCKET:
+            return int(np.int64(slots[position + place] & _VALUE_BITS))
+        position = _onward(slots, position, _BUCKET)
 
 
 @inner
 def expect(slots: Keys, key: np.uint64) -> None:
-    """Starts to load the slot of a key that will be looked up soon."""
-    prefetch(slots, int(np.int64(key)) & (len(slots) - 1))
+    """Starts to load the bucket of a key that will be looked up soon."""
+    simd.prefetch(slots, int(np.int64(_bucket(slots, key))))
 
 
 @kernel
 def _fill(slots: Keys, keys: Keys, values: Ints) -> None:
-    mask = np.uint64(len(slots) - 1)
     for index in range(len(keys)):
         expect(slots, keys[min(index + LOOK_AHEAD, len(keys) - 1)])
         key = keys[index]
-        position = key & mask
+        position = _bucket(slots, key)
         while slots[position] != 0 and (slots[position] ^ key) > _VALUE_BITS:
-            position = (position + np.uint64(1)) & mask
+            position = _onward(slots, position, np.uint64(1))
         slots[position] = (key & ~_VALUE_BITS) | np.uint64(values[index])
 
 
@@ -65,7 +75,7 @@ def key_table(keys: Keys, values: Ints | None = None) -> Keys:
     values = np.arange(1, len(keys) + 1, dtype=np.int32) if values is None else values.astype(np.int32)
     if values.shape != (len(keys),) or not 0 < values.min(initial=1) <= values.max(initial=1) <= MAX_VALUE:
         raise ValueError(f"each key needs one value from 1 to {MAX_VALUE}")
-    slots = np.zeros(1 << max(1, int(len(keys) * 2.5).bit_length()), np.uint64)
+    slots = aligned_zeros((len(keys) // _KEYS_A_BUCKET + 1) * simd.LINE_SLOTS, np.uint64)
     _fill(slots, np.ascontiguousarray(keys, np.uint64), values)
     return slots
 

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from weiseg import simd
-from weiseg.arrays import Bytes, Codes, Floats, Ints, Keys, Quantised, Shorts
+from weiseg.arrays import Bytes, Codes, Floats, Ints, Keys, Quantised, Shorts, aligned_zeros
 from weiseg.errors import DamagedBundleError
 from weiseg.features import NUMBER_COLUMNS, WORD_SLOTS, Features, Tables, numbers
 from weiseg.kernel import kernel
@@ -17,7 +17,7 @@ from weiseg.keytable import find_all, key_table
 from weiseg.lattice import NO_TRANSITIONS
 from weiseg.text import shapes
 from weiseg.text.scan import Units
-from weiseg.windows import FIRST, LENGTH, plan, unpad
+from weiseg.windows import FIRST, LENGTH, plan, tally
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # read at import; the API's switch comes too late
 import onnxruntime
@@ -65,15 +65,15 @@ class Network:
         )
         for start, stop in pairwise([0, *breaks.tolist()]):
             batch = windows[start:stop]
-            unpad(self.run(*embed(batch, ids, units.shapes, words, values, *self.rows)), batch, scores)
+            tally(self.run(*embed(batch, ids, units.shapes, words, values, *self.rows)), batch, scores)
         return scores
 
     def run(self, inputs: Floats, lengths: Ints) -> Floats:
-        """The scores of a padded batch, as [step × text, tag]."""
+        """The output for a padded batch, which `tally` makes into scores."""
         if self._width % LANES:
             inputs = inputs[..., : self._width]
         padded: Floats = self._run(["scores"], {"inputs": inputs, "lengths": lengths}, None)[0]
-        if padded.shape != (len(inputs) * len(lengths), 4):
+        if padded.shape[1:] not in ((4,), (12,)) or len(padded) != len(inputs) * len(lengths):
             raise DamagedBundleError("the network does not give four scores for each unit")
         return padded
 
@@ -102,9 +102,7 @@ def prepare(
 def _in_lanes(table: NDArray[Any]) -> NDArray[Any]:
     """A copy with rows padded to whole vectors, that starts on a cache line."""
     count, width = len(table), -(-table.shape[1] // LANES) * LANES
-    space = np.zeros(count * width + 64, table.dtype)
-    first = -space.ctypes.data % 64 // table.itemsize
-    padded = space[first : first + count * width].reshape(count, width)
+    padded = aligned_zeros(count * width, table.dtype).reshape(count, width)
     padded[:, : table.shape[1]] = table
     return padded
 
@@ -146,6 +144,12 @@ def embed(
         for unit in range(batch[ahead, FIRST], batch[ahead, FIRST] + batch[ahead, LENGTH]):
             simd.prefetch(pair_rows, 2 * ids[unit, 2] * width)
             simd.prefetch(rows, (first_single + ids[unit, 0]) * width)
+        later = batch[min(text + 2, texts - 1), FIRST]
+        for unit in range(later, later + steps, 4):
+            simd.prefetch(ids, 3 * unit)
+            simd.prefetch(words, WORD_SLOTS * unit)
+            simd.prefetch(values, columns * unit)
+        simd.prefetch(unit_shapes, later)
         for lane in range(0, width, LANES):
             for step in range(lengths[text]):
                 row = np.uint64(first + step)  # unsigned, so that indexing does not test for wrapping
@@ -156,8 +160,12 @@ def embed(
                 for slot in range(WORD_SLOTS):
                     listed = first_word + slot * word_classes + words[row, slot]
                     total = simd.add(total, rows, listed * width + lane, 1.0)
-                for column in range(columns):
-                    total = simd.add(total, rows, (shapes.COUNT + column) * width + lane, values[row, column])
+                numeric = shapes.COUNT * width + lane
+                # Most models have only two, for which setting up a loop would cost more than the sums.
+                total = simd.add(total, rows, numeric, values[row, 0])
+                total = simd.add(total, rows, numeric + width, values[row, 1])
+                for column in range(2, columns):
+                    total = simd.add(total, rows, numeric + column * width, values[row, column])
                 simd.store(inputs, (step * texts + text) * width + lane, total)
             for step in range(lengths[text], steps):
                 simd.store(inputs, (step * texts + text) * width + lane, simd.zeros(LANES))

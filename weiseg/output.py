@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from weiseg import lattice
 from weiseg.arrays import Bytes, Codes, Floats, Ints
 from weiseg.dictionary import MAX_INSIDE_UNITS
 from weiseg.errors import InvalidInputError
@@ -77,12 +78,26 @@ class Tokens(NamedTuple):
 
     def _new_words(self) -> list[str]:
         # Splitting one string makes words far faster than a slice for each. No token holds a line break.
-        return list(filter(None, self._written("\n", "\n").split("\n")))
+        words = self._written("\n", "\n").split("\n")
+        words.pop()
+        return words
 
     def _written(self, between: str, after: str) -> str:
         units = self.units
         columns = units.codes, units.origins, units.starts, units.ends
         return text_of(write(*columns, *self[1:], ord(between), ord(after)))
+
+
+class Decoded(NamedTuple):
+    """Tokens, and the lattice that they were chosen from."""
+
+    tokens: Tokens
+    scores: Floats
+    gaps: Bytes
+    transitions: Floats
+
+    def marginals(self) -> Floats:
+        return lattice.marginals(self.scores, self.gaps, self.tokens.units.bounds, self.transitions)
 
 
 def tokens_of(units: Units, margins: Floats, inside: Codes = _NOTHING_INSIDE) -> Tokens:
@@ -161,7 +176,10 @@ def write(
     between: int,
     after: int,
 ) -> Codes:
-    """The tokens of each text with `between` between them and `after` after them."""
+    """The tokens of each text with `between` between them and `after` after them.
+
+    If the two are the same, a text with no tokens leaves nothing.
+    """
     room = len(firsts) + len(bounds) + 4
     for token in range(len(firsts)):
         room += ends[np.uint32(lasts[token])] - starts[np.uint32(firsts[token])]
@@ -183,7 +201,7 @@ def write(
                     written[size + place] = ord("_") if is_space and between == ord(" ") else code
             written[np.uint32(size + length)] = between
             size += length + 1
-        size += bounds[text] == bounds[text + 1]
+        size += bounds[text] == bounds[text + 1] and after != between
         written[size - 1] = after
     return written[:size]
 

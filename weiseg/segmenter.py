@@ -26,7 +26,7 @@ from weiseg.text import shapes
 from weiseg.text.scan import Scanner, Units, lengths_of
 from weiseg.tokens import Offsets, Spans, Token, by_text, concatenate
 
-CHUNK_CHARACTERS = 1 << 15
+CHUNK_CHARACTERS = 1 << 16
 """Large batches are worked in chunks of about this size, which stay in the CPU's cache."""
 
 Result = TypeVar("Result")
@@ -80,17 +80,17 @@ class Segmenter:
 
     def cut(self, text: str, search: bool = False) -> list[str]:
         """The words of a text. `search` adds the listed words inside long words."""
-        if isinstance(text, str) and len(text) <= short.MAX_CHARACTERS and self._short_cut:
-            return self._short_cut(text, search)
-        return self._decode((text,), search)[0].flat_words()
+        if short_cut := self._short_cut_for(text):
+            return short_cut.words(text, search)
+        return self._decode((text,), search).tokens.flat_words()
 
     def cut_batch(self, texts: Iterable[str], search: bool = False) -> list[list[str]]:
         """As `cut` for each text, but several times faster."""
-        return list(chain(*self._map(lambda chunk: self._decode(chunk, search)[0].words(), texts)))
+        return list(chain(*self._map(lambda chunk: self._decode(chunk, search).tokens.words(), texts)))
 
     def join_batch(self, texts: Iterable[str], search: bool = False) -> list[str]:
         """Each text's words on one line, with `_` for the spaces inside a word."""
-        return list(chain(*self._map(lambda chunk: self._decode(chunk, search)[0].lines(), texts)))
+        return list(chain(*self._map(lambda chunk: self._decode(chunk, search).tokens.lines(), texts)))
 
     def tokenize(
         self, text: str, search: bool = False, confidence: bool = False, offsets: Offsets = "codepoint"
@@ -141,13 +141,13 @@ class Segmenter:
         scores = scoring.scores(units, look_up(units, self._model.tables))
         return Analysis(units, lattice.marginals(scores, units.gaps, units.bounds, scoring.transitions))
 
-    def warm_up(self, batches_only: bool = False) -> None:
+    def warm_up(self) -> None:
         """Compiles or loads the kernels of every option, so that no later call waits for them."""
         with_words = self.with_options([Dictionary(["预热"])])
         with_words.tokenize_batch(["预热一下", "。" * 1000], search=True, confidence=True, offsets="utf8")
-        if not batches_only:
-            with_words.cut("预热")
-            self.with_options([]).cut("预热")
+        for segmenter in (with_words, self.with_options([])):
+            segmenter.cut("预热")
+            segmenter.tokenize("预热")
 
     def __getstate__(self) -> dict[str, Any]:
         """A copy makes its own `_short_cut`."""
@@ -160,10 +160,10 @@ class Segmenter:
             return None
         return short.ShortCut(self._scanner, self._model.tables, scorer, next(iter(self.dictionaries), None))
 
-    def _decode(
-        self, texts: Sequence[str], search: bool, confidence: bool = False
-    ) -> tuple[output.Tokens, Floats | None]:
-        """The tokens and, for `confidence`, the marginals."""
+    def _short_cut_for(self, text: str) -> short.ShortCut | None:
+        return self._short_cut if isinstance(text, str) and len(text) <= short.MAX_CHARACTERS else None
+
+    def _decode(self, texts: Sequence[str], search: bool) -> output.Decoded:
         units = self._scanner(texts)
         features = look_up(units, self._model.tables)
         scoring = self._model.scorer("network")
@@ -180,15 +180,15 @@ class Segmenter:
             tokens = output.tokens_of(units, margins, inside)
         else:
             tokens = output.tokens_of(units, margins)
-        return tokens, lattice.marginals(
-            scores, gaps, units.bounds, scoring.transitions
-        ) if confidence else None
+        return output.Decoded(tokens, scores, gaps, scoring.transitions)
 
     def _spans(
         self, texts: Sequence[str], search: bool, confidence: bool, offsets: Offsets, words: bool
     ) -> Spans:
-        tokens, marginals = self._decode(texts, search, confidence)
-        return tokens.spans(offsets, marginals, self.bundle.manifest.language == "vi", words)
+        short_cut = len(texts) == 1 and self._short_cut_for(texts[0])
+        decoded = short_cut.decode(texts[0], search) if short_cut else self._decode(texts, search)
+        marginals = decoded.marginals() if confidence else None
+        return decoded.tokens.spans(offsets, marginals, self.bundle.manifest.language == "vi", words)
 
     def _map(self, work: Callable[[Sequence[str]], Result], texts: Iterable[str]) -> list[Result]:
         if isinstance(texts, str):
@@ -213,7 +213,7 @@ def compile_elsewhere() -> None:
     """Fills an empty kernel cache from a child process. A process that compiles keeps 100 MB of it."""
     kernels = KernelCache(lattice.forward_backward.py_func)  # type: ignore[attr-defined]
     if not kernels.is_filled() and kernels.is_writable():
-        program = "import weiseg; weiseg.Segmenter.load().warm_up(batches_only=True)"
+        program = "import weiseg; weiseg.Segmenter.load().warm_up()"
         subprocess.run([sys.executable, "-P", "-c", program], check=False, capture_output=True)
 
 

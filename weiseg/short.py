@@ -14,11 +14,12 @@ from weiseg.features import Tables, look_up_columns
 from weiseg.kernel import inner, kernel
 from weiseg.lattice import NO_TRANSITIONS
 from weiseg.text.characters import character_table
-from weiseg.text.scan import Scanner, codes_of, scan_columns
-from weiseg.windows import MAX_STEPS
+from weiseg.text.scan import Scanner, Units, codes_of, scan_columns
+from weiseg.windows import MAX_STEPS, plan, tally
 
 MAX_CHARACTERS = MAX_STEPS
 """Up to here a text is one window."""
+_NO_VOTES = np.zeros((0, 4), np.float32)
 
 
 class ShortCut:
@@ -30,16 +31,26 @@ class ShortCut:
             _read, scanner.table, scanner.bits, tables.lexicon, tables.pmi, *scorer.tables, *scorer.rows
         )
         slots, cuts = (dictionary.slots, dictionary.cuts) if dictionary else (None, None)
-        characters = character_table(True) if dictionary else None
-        self._write = partial(_write, slots, cuts, characters, tables.has_lexicon)
+        known = slots, cuts, character_table(True) if dictionary else None, tables.has_lexicon
+        self._decide, self._write = partial(_decide, *known), partial(_write, *known)
 
-    def __call__(self, text: str, search: bool) -> list[str]:
+    def words(self, text: str, search: bool) -> list[str]:
         codes = codes_of(text)
-        inputs, lengths, starts, ends, gaps, words = self._read(codes)
+        inputs, lengths, starts, ends, _, _, gaps, words = self._read(codes)
         if not len(gaps):
             return []
         written = self._write(self._run(inputs, lengths), codes, starts, ends, gaps, words, bool(search))
         return output.text_of(written).split("\n")
+
+    def decode(self, text: str, search: bool) -> output.Decoded:
+        codes = codes_of(text)
+        inputs, lengths, starts, ends, symbols, shapes, gaps, words = self._read(codes)
+        votes = self._run(inputs, lengths) if len(gaps) else _NO_VOTES
+        origins, bounds, scores, marks, *columns = self._decide(
+            votes, codes, starts, ends, gaps, words, bool(search)
+        )
+        units = Units(codes, origins, bounds, starts, ends, symbols, shapes, gaps)
+        return output.Decoded(output.Tokens(units, *columns), scores, marks, NO_TRANSITIONS)
 
 
 @kernel
@@ -57,8 +68,8 @@ def _read(
     pair_rows: Quantised,
     pair_scale: float,
     codes: Codes,
-) -> tuple[Floats, Ints, Ints, Ints, Bytes, Shorts]:
-    """The network's inputs, and what `_write` needs to know about the units."""
+) -> tuple[Floats, Ints, Ints, Ints, Codes, Bytes, Bytes, Shorts]:
+    """The network's inputs, the units, and the listed words among them."""
     bounds, starts, ends, symbols, shapes, gaps = scan_columns(codes, _all_of(codes), characters, rules)
     singles, pairs, words, pmi = look_up_columns(symbols, gaps, bounds, lexicon, pmi_table)
     ids, values, windows, _, _ = network.prepare(
@@ -67,7 +78,35 @@ def _read(
     inputs, lengths = network.embed(
         windows, ids, shapes, words, values, rows, word_classes, pair_rows, pair_scale
     )
-    return inputs, lengths, starts, ends, gaps, words
+    return inputs, lengths, starts, ends, symbols, shapes, gaps, words
+
+
+@kernel
+def _decide(
+    slots: Keys | None,
+    cuts: Bools | None,
+    characters: Codes | None,
+    has_lexicon: bool,
+    votes: Floats,
+    codes: Codes,
+    starts: Ints,
+    ends: Ints,
+    gaps: Bytes,
+    words: Shorts,
+    search: bool,
+) -> tuple[Ints, Ints, Floats, Bytes, Ints, Ints, Ints]:
+    """The origins, the bounds, the scores, the gaps as user words mark them, and the tokens' columns."""
+    origins, bounds, scores = _all_of(codes), _all_of(gaps), np.empty((len(gaps), 4), np.float32)
+    tally(votes, plan(bounds)[0], scores)
+    margins = lattice.cut_margins(scores, gaps, bounds, NO_TRANSITIONS.copy())
+    matches = NO_MATCHES.copy()
+    if slots is not None:  # numba drops the branch, and so need not compile it
+        assert cuts is not None and characters is not None
+        matches = find_matches(codes, origins, bounds, starts, ends, characters, slots)
+        gaps = constrain(matches, cuts, gaps, starts, margins, words, has_lexicon)
+    inside = known_lengths(words, matches) if search else np.empty(0, np.uint32)
+    token_bounds, firsts, lasts = output.token_columns(bounds, margins, inside)
+    return origins, bounds, scores, gaps, token_bounds, firsts, lasts
 
 
 @kernel
@@ -76,7 +115,7 @@ def _write(
     cuts: Bools | None,
     characters: Codes | None,
     has_lexicon: bool,
-    scores: Floats,
+    votes: Floats,
     codes: Codes,
     starts: Ints,
     ends: Ints,
@@ -85,19 +124,11 @@ def _write(
     search: bool,
 ) -> Codes:
     """The words, a line each."""
-    origins, bounds = _all_of(codes), _all_of(gaps)
-    margins = lattice.cut_margins(scores, gaps, bounds, NO_TRANSITIONS.copy())
-    matches = NO_MATCHES.copy()
-    if slots is not None:  # numba drops the branch, and so need not compile it
-        assert cuts is not None and characters is not None
-        matches = find_matches(codes, origins, bounds, starts, ends, characters, slots)
-        constrain(matches, cuts, gaps, starts, margins, words, has_lexicon)
-    inside = known_lengths(words, matches) if search else np.empty(0, np.uint32)
-    token_bounds, firsts, lasts = output.token_columns(bounds, margins, inside)
+    origins, _, _, _, bounds, firsts, lasts = _decide(
+        slots, cuts, characters, has_lexicon, votes, codes, starts, ends, gaps, words, search
+    )
     line_break = int(np.int64(ord("\n")))  # not a literal, for which `write` would be compiled again
-    return output.write(codes, origins, starts, ends, token_bounds, firsts, lasts, line_break, line_break)[
-        :-1
-    ]
+    return output.write(codes, origins, starts, ends, bounds, firsts, lasts, line_break, line_break)[:-1]
 
 
 @inner

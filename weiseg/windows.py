@@ -18,7 +18,7 @@ BATCH_UNITS = 4096
 FIRST, LENGTH, KEPT, KEPT_END = range(4)
 
 
-@inner
+@kernel
 def plan(bounds: Ints) -> tuple[Ints, Ints]:
     """The windows, longest first, and where their batches end.
 
@@ -69,9 +69,20 @@ def _longest_first(windows: Ints) -> Ints:
 
 
 @kernel
-def unpad(padded: Floats, batch: Ints, scores: Floats) -> None:
-    """Copies the kept scores of a batch of windows from [step × window, tag] to their units."""
+def tally(votes: Floats, batch: Ints, scores: Floats) -> None:
+    """Gives the units of a batch of windows their scores, from the network's [step × window, vote].
+
+    Four votes are on the step's own tag. Twelve are on that of the next step, its own and the one before.
+    """
+    columns = votes.shape[1]
+    stride = columns * len(batch)
     for window in range(len(batch)):
-        for unit in range(batch[window, KEPT], batch[window, KEPT_END]):
-            place = (unit - batch[window, FIRST]) * len(batch) + window
-            simd.store(scores, 4 * unit, simd.add(simd.zeros(4), padded, 4 * place, 1.0))
+        first, length = batch[window, FIRST], batch[window, LENGTH]
+        for step in range(batch[window, KEPT] - first, batch[window, KEPT_END] - first):
+            own = step * stride + window * columns + columns // 2 - 2
+            total = simd.add(simd.zeros(4), votes, own, 1.0)
+            if columns > 4:
+                follows, precedes = step > 0, step + 1 < length
+                total = simd.add(total, votes, own - follows * stride - 4, follows)
+                total = simd.add(total, votes, own + precedes * stride + 4, precedes)
+            simd.store(scores, 4 * (first + step), total)

@@ -73,7 +73,12 @@ def test_a_single_call_agrees_with_a_batch_under_every_option(shipped, text, sea
     entries = [Entry("天气很", forced=True), Entry("人民", cuts=(1,)), "共和", "很好的"]
     chosen = [Dictionary(entries), Dictionary(["今天天"])][:dictionaries]
     segmenter = shipped.with_options(chosen, {"url": search})
-    assert [segmenter.cut(text * repeats, search)] == segmenter.cut_batch([text * repeats], search)
+    text *= repeats
+    assert [segmenter.cut(text, search)] == segmenter.cut_batch([text], search)
+    alone = segmenter.tokenize(text, search, confidence=True, offsets="utf16")
+    batched, _ = segmenter.tokenize_batch([text, ""], search, confidence=True, offsets="utf16")
+    assert [token[:4] for token in alone] == [token[:4] for token in batched]
+    assert [token.confidence for token in alone] == pytest.approx([token[4] for token in batched], abs=1e-4)
 
 
 def test_options_do_not_linger_from_a_segmenter_that_has_cut(zh):

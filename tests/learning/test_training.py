@@ -4,9 +4,9 @@ from dataclasses import replace
 import pytest
 from click.testing import CliRunner
 
-from tests.support.corpus import write_gold
+from tests.support.corpus import BUNDLE_FORMAT_1, write_gold
 from weiseg import Segmenter
-from weiseg.bundle import Bundle
+from weiseg.bundle import Bundle, write_bundle
 from weiseg.cli import main
 from weiseg.errors import InvalidInputError, NotFoundError
 from weiseg.scores import evaluate
@@ -117,16 +117,28 @@ def test_japanese(tmp_path):
     assert segmenter.cut("私はジュースを飲む。") == ["私", "は", "ジュース", "を", "飲む", "。"]
 
 
-def test_continuing_from_the_shipped_model_learns_and_does_not_forget(tmp_path, monkeypatch):
+@pytest.mark.parametrize("name", ["zh", "zh-fast"])
+def test_continuing_from_a_shipped_model_learns_and_does_not_forget(name, tmp_path, monkeypatch):
     example = example_corpus()
     monkeypatch.setattr(training, "example_corpus", lambda: example._replace(train=example.train[::20]))
     gold = sentences("我 想 喝 雾里看茶", "雾里看茶 很 贵", "再 来 一 杯 雾里看茶") * 5
-    before, after = Segmenter.load(), Segmenter(train(Corpus(gold), Recipe(init="zh"), tmp_path / "model"))
+    before, after = (
+        Segmenter.load(name),
+        Segmenter(train(Corpus(gold), Recipe(init=name), tmp_path / "model")),
+    )
     assert "雾里看茶" not in before.cut("他买了雾里看茶")
     assert "雾里看茶" in after.cut("他买了雾里看茶")
     assert evaluate(after, example.test).f1 > evaluate(before, example.test).f1 - 1
     assert after.bundle.manifest.replays_example
     assert after.bundle.contents["tables"] == Bundle.open("zh").contents["tables"]
+
+
+def test_a_network_of_an_unknown_kind_cannot_be_continued(corpus, tmp_path):
+    base = Bundle.open(BUNDLE_FORMAT_1)
+    manifest = replace(base.manifest, settings=base.manifest.settings | {"network": "other"})
+    write_bundle(tmp_path / "base", manifest, base.contents)
+    with pytest.raises(InvalidInputError, match="kind of network"):
+        train(Corpus(corpus.gold), Recipe(init=str(tmp_path / "base")), tmp_path / "model")
 
 
 def test_no_correction_is_held_out_and_nearly_all_are_learned(tmp_path, monkeypatch):

@@ -86,7 +86,7 @@ class Replica:
 
     async def _swap_model(self, bundle: Bundle) -> None:
         segmenter = await asyncio.to_thread(Segmenter, bundle, self._threads)
-        await asyncio.to_thread(segmenter.warm_up, batches_only=True)
+        await asyncio.to_thread(segmenter.warm_up)
         self.segmenter = segmenter
         report_model("segmenter", self._channel, bundle.id)
 

@@ -13,8 +13,8 @@ from torch import Tensor
 
 from weiseg.errors import WeisegError
 from weiseg.network import open_session
-from weiseg.windows import MAX_STEPS
-from weiseg_trainer.learning.networks import BiLstm, Body, PeepholeLstm, Window
+from weiseg.windows import MAX_STEPS, plan, tally
+from weiseg_trainer.learning.networks import BiLstm, Body, PeepholeLstm, Votes
 
 SCORE_SCALE = 0.5
 """Both units beside a gap vote on it. Halving their scores makes the lattice's marginals calibrated."""
@@ -50,14 +50,7 @@ class _Graph:
 
 
 def _states(graph: _Graph, body: Body) -> str:
-    """The input of the output layer, as [step × text, feature]."""
-    if isinstance(body, Window):
-        # A product for each place is faster than one over their concatenation.
-        places = graph.shifted(graph.add("Relu", "inputs"), body.RADIUS)
-        sums: str | Tensor = body.hidden.bias
-        for place, weight in zip(places, body.hidden.weight.T.chunk(len(places)), strict=True):
-            sums = graph.add("Gemm", graph.add("Flatten", place, axis=2), weight, sums)
-        return graph.add("Relu", sums)
+    """The input of an LSTM's output layer, as [step × text, feature]."""
     if isinstance(body, PeepholeLstm):
         weights = body.from_input.weight[None], body.from_output.weight[None]
         bias = torch.cat([body.from_input.bias, torch.zeros_like(body.from_input.bias)])[None]
@@ -95,15 +88,21 @@ def _states(graph: _Graph, body: Body) -> str:
 
 def export(body: Body, width: int) -> bytes:
     graph = _Graph()
-    graph.add(
-        "Gemm", _states(graph, body), body.output.weight.T * SCORE_SCALE, body.output.bias * SCORE_SCALE
-    )
+    weights = body.output.weight.T * SCORE_SCALE
+    if isinstance(body, Votes):
+        # `tally` sums the votes: shifting them inside the graph would take four times as long as this.
+        weights = torch.cat(weights.chunk(2 * body.RADIUS + 1), dim=1)
+        graph.add("Gemm", graph.add("Flatten", graph.add("Relu", "inputs"), axis=2), weights)
+    else:
+        graph.add("Gemm", _states(graph, body), weights, body.output.bias * SCORE_SCALE)
     graph.nodes[-1].output[0] = "scores"
     inputs = [
         helper.make_tensor_value_info("inputs", TensorProto.FLOAT, ["steps", "texts", width]),
         helper.make_tensor_value_info("lengths", TensorProto.INT32, ["texts"]),
     ]
-    outputs = [helper.make_tensor_value_info("scores", TensorProto.FLOAT, ["steps_by_texts", 4])]
+    outputs = [
+        helper.make_tensor_value_info("scores", TensorProto.FLOAT, ["steps_by_texts", weights.shape[1]])
+    ]
     proto = helper.make_graph(graph.nodes, type(body).__name__, inputs, outputs, graph.constants)
     model = helper.make_model(proto, opset_imports=[helper.make_opsetid("", 17)], ir_version=9)
     onnx.checker.check_model(model)
@@ -118,8 +117,9 @@ def check_export(graph: bytes, body: Body, width: int) -> None:
         real = torch.arange(int(lengths.max()))[:, None] < lengths
         inputs = torch.randn(*real.shape, width, generator=random) * real[..., None]
         (served,) = session.run(["scores"], {"inputs": inputs.numpy(), "lengths": lengths.int().numpy()})
-        gap = float(
-            (torch.from_numpy(served)[real.flatten()] - body(inputs, lengths)[real] * SCORE_SCALE).abs().max()
-        )
+        expected = body(inputs, lengths).transpose(0, 1)[real.T] * SCORE_SCALE
+        scores = np.empty(expected.shape, np.float32)
+        tally(served, plan(np.cumsum([0, *lengths.tolist()], dtype=np.int32))[0], scores)
+        gap = np.abs(scores - expected.numpy()).max()
         if not gap < _TOLERANCE:
             raise WeisegError(f"ONNX Runtime differs from torch by {gap:.2g} at lengths {lengths.tolist()}")

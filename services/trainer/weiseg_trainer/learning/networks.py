@@ -44,19 +44,18 @@ class BiLstm(Body):
         return scores
 
 
-class Window(Body):
-    """No recurrence: one hidden layer over three steps."""
+class Votes(Body):
+    """No recurrence: each unit votes on its own tag and on those of its neighbours."""
 
     RADIUS = 1
 
     def __init__(self, settings: Preset) -> None:
         super().__init__()
         self.dropout = nn.Dropout(settings.dropout)
-        self.hidden = nn.Linear((2 * self.RADIUS + 1) * settings.width, settings.hidden)
-        self.output = nn.Linear(settings.hidden, 4)
+        self.output = nn.Linear((2 * self.RADIUS + 1) * settings.width, 4, bias=False)
 
     def forward(self, inputs: Tensor, lengths: Tensor) -> Tensor:
-        scores: Tensor = self.output(self.hidden(windows(self.dropout(inputs.relu()), self.RADIUS)).relu())
+        scores: Tensor = self.output(windows(self.dropout(inputs.relu()), self.RADIUS))
         return scores
 
 
@@ -87,4 +86,4 @@ class PeepholeLstm(Body):
         return scores
 
 
-BODIES = {"bilstm": BiLstm, "window": Window, "peephole": PeepholeLstm}
+BODIES = {"bilstm": BiLstm, "votes": Votes, "peephole": PeepholeLstm}

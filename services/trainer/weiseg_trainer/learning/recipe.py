@@ -9,13 +9,14 @@ from weiseg.errors import InvalidInputError
 from weiseg.sentence import LANGUAGES, Sentence
 
 FEATURES = ("pretrained", "pmi", "av", "pv", "ap", "viterbi", "crf")
+NetworkKind = Literal["bilstm", "votes", "peephole"]
 
 
 @dataclass(frozen=True)
 class Preset:
     """A network's sizes and features. The statistics and `pretrained` apply only with raw text."""
 
-    network: Literal["bilstm", "window", "peephole"] | None
+    network: NetworkKind | None
     embedding: int = 32
     width: int = 32
     hidden: int = 24
@@ -45,7 +46,7 @@ _DEFAULT = Preset("bilstm", av=True, pv=True)
 _LARGE = replace(_DEFAULT, pretrained=True, max_bigrams=400_000)
 PRESETS = {
     "default": _DEFAULT,
-    "fast": Preset("window", width=16, hidden=16),
+    "fast": Preset("votes", width=16, hidden=0, epochs=3),
     "accurate": replace(_LARGE, embedding=64, width=64, hidden=64, head=64, dropout=0.2, learning_rate=0.004),
     "crf": Preset(None),
     "zheng2017": replace(

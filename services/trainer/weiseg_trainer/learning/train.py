@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import asdict, replace
 from pathlib import Path
+from typing import get_args
 
 import numpy as np
 
@@ -23,7 +24,7 @@ from weiseg_trainer.learning.crf import training_crf
 from weiseg_trainer.learning.example import example_corpus
 from weiseg_trainer.learning.knowledge import Knowledge
 from weiseg_trainer.learning.labels import contradicted_rules, hold_out, pieces
-from weiseg_trainer.learning.recipe import Corpus, Preset, Progress, Recipe, Report
+from weiseg_trainer.learning.recipe import Corpus, NetworkKind, Preset, Progress, Recipe, Report
 
 # A model that continues takes short, small steps, so that it keeps what it knew.
 _CONTINUING_EPOCHS, _CONTINUING_RATE = 3, 0.25
@@ -101,6 +102,8 @@ def _check(corpus: Corpus, recipe: Recipe, base: Bundle | None) -> None:
         raise InvalidInputError(
             "--init keeps that model's word lists, statistics and features; give no others"
         )
+    if base and base.manifest.settings["network"] not in (*get_args(NetworkKind), None):
+        raise InvalidInputError("the --init model has a kind of network that this weiseg cannot train")
     if base and base.manifest.language != recipe.language:
         raise InvalidInputError(f"the --init model is for {base.manifest.language}, not {recipe.language}")
     if base and recipe.preset not in ("default", "crf", base.manifest.preset):
