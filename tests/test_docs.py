@@ -104,4 +104,5 @@ def test_the_commands_of_the_guides_run(name, start, tmp_path, monkeypatch):
         if "--dictionary" in words:
             eventually(lambda: server.events("serving dictionaries"))
         result = CliRunner().invoke(main, words, "今天天气真好\n")
-        assert result.exit_code == 0 and (result.stdout or result.stderr), (words, result.stderr)
+        assert result.exit_code == 0, (words, result.stderr)
+        assert result.stdout or words[0] not in {"segment", "select", "evaluate"}, words
