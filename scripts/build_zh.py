@@ -22,7 +22,7 @@ RAW = ("zh-everyday", "zh-wiki", "zh-transcripts", "zh-laws")
 RECIPE = Recipe(
     features={"av": False, "pv": False},  # their table would double the wheel
     teacher="google-bert/bert-base-chinese",
-    teacher_characters=2_000_000,
+    teacher_characters=5_000_000,
     credits=(
         "The weiseg example corpus, model-written and model-labelled",
         "UD Chinese GSD (Shen, McDonald, Zeman, Qi), HK and CFL (City University of Hong Kong): CC BY-SA 4.0",
