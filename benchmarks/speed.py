@@ -33,12 +33,10 @@ def plot(scores, speeds, ours):
     for name in scores:
         shipped = name in SHIPPED_PEERS or name.startswith("zh")
         colour = "#c2410c" if name in ours else "#475569"
-        axes.scatter(
-            speeds[name], scores[name], s=55, edgecolors=colour, color=colour if shipped else "white"
-        )
-        axes.annotate(
-            name, (speeds[name], scores[name]), (7, 0), textcoords="offset points", va="center", color=colour
-        )
+        point = speeds[name], scores[name]
+        axes.scatter(*point, s=55, edgecolors=colour, color=colour if shipped else "white")
+        offset = (0, -14 if shipped else 6)  # a shipped model lies just under its trained twin
+        axes.annotate(name, point, offset, textcoords="offset points", ha="center", color=colour, size=9)
     axes.set(
         xscale="log", xlabel="million characters a second, one thread", ylabel="word F1 on NLPCC 2016 dev"
     )
