@@ -34,14 +34,15 @@ class _Graph:
         self.nodes.append(helper.make_node(operator, names, [output], **attributes))
         return output
 
-    def shifted(self, source: str, radius: int) -> list[str]:
-        """For each place in a window, what stands there at each step."""
+    def windows(self, source: str, radius: int) -> str:
+        """Each step's input, side by side with those of its neighbours."""
         padded = self.add("Pad", source, [radius, 0, 0, radius, 0, 0])
         ends = [*range(-2 * radius, 0), 1 << 30]
-        return [
+        places = [
             source if at == radius else self.add("Slice", padded, [at], [end], [0])
             for at, end in enumerate(ends)
         ]
+        return self.add("Concat", *places, axis=2)
 
     def _constant(self, value: Tensor | list[int]) -> str:
         array = np.array(value, np.int64) if isinstance(value, list) else value.detach().cpu().numpy()
@@ -54,10 +55,7 @@ def _states(graph: _Graph, body: Body) -> str:
     if isinstance(body, PeepholeLstm):
         weights = body.from_input.weight[None], body.from_output.weight[None]
         bias = torch.cat([body.from_input.bias, torch.zeros_like(body.from_input.bias)])[None]
-        windows, peepholes = (
-            graph.add("Concat", *graph.shifted("inputs", body.RADIUS), axis=2),
-            body.peepholes.flatten()[None],
-        )
+        windows, peepholes = graph.windows("inputs", body.RADIUS), body.peepholes.flatten()[None]
         states = graph.add(
             "LSTM", windows, *weights, bias, "lengths", "", "", peepholes, hidden_size=body.output.in_features
         )
