@@ -47,6 +47,18 @@ def plot(scores, speeds, ours):
     figure.savefig(PLOT, dpi=130)
 
 
+def report_other_corpora(data, pkuseg):
+    """Each model on its own test set. pkuseg knows only Chinese, so for `vi` it is only a yardstick."""
+    rows = []
+    for name, (source, _) in MODELS.items():
+        if source != "nlpcc2016" and (BUILD / "models" / name).exists():
+            texts = [sentence.text for sentence in gold(data, source, "test")]
+            speeds = rates({name: Segmenter.load(BUILD / "models" / name).cut_batch, "pkuseg": pkuseg}, texts)
+            rows.append([name, speeds[name], speeds["pkuseg"], speeds[name] / speeds["pkuseg"]])
+    if rows:
+        print_table(["On its test set", "M characters/s", "pkuseg", "× pkuseg"], rows)
+
+
 def main():
     data = parser_for(__doc__).parse_args().data
     ours, dev = our_models(), gold(data, "nlpcc2016", "dev")
@@ -80,6 +92,7 @@ def main():
         )
         if source == "nlpcc2016":
             plot(scores, speeds, ours)
+    report_other_corpora(data, systems["pkuseg"])
 
 
 if __name__ == "__main__":
