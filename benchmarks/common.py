@@ -12,9 +12,9 @@ from itertools import islice
 from pathlib import Path
 
 from weiseg import Segmenter
-from weiseg.bundle import Bundle
 from weiseg.files.gold import read_gold
 from weiseg.files.lines import read_lines
+from weiseg.model.bundle import Bundle
 from weiseg_trainer.learning.recipe import Corpus
 
 BUILD = Path(__file__).parents[1] / "build"

@@ -15,10 +15,11 @@ from benchmarks import peers
 from benchmarks.common import JIEBA_WORDS, best_seconds, command, gold, parser_for, posts, print_table
 from tests.support.processes import WEISEG, Server, eventually
 from weiseg import Dictionary, Segmenter
-from weiseg.client.segmenter import MAX_CHARACTERS, AsyncSegmenterClient, SegmenterClient
+from weiseg.client.segmenter import AsyncSegmenterClient, SegmenterClient
 from weiseg.client.trainer import TrainerClient
 from weiseg.files.lines import read_lines
 from weiseg.files.words import read_words
+from weiseg.wire.segmenter import MAX_CHARACTERS
 
 CHARACTERS = 1_000_000
 """The size of an input. What takes a call for each text gets an eighth of it."""

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from benchmarks.common import CORPORA, JIEBA_WORDS, corpus, gold, parser_for, print_table, trained
 from weiseg import Segmenter
-from weiseg.bundle import SHIPPED
-from weiseg.scores import evaluate
+from weiseg.evaluation import evaluate
+from weiseg.model.bundle import SHIPPED
 from weiseg_trainer.learning.example import example_corpus
 from weiseg_trainer.learning.recipe import Corpus, Recipe
 from weiseg_trainer.learning.train import train

@@ -4,7 +4,7 @@ from functools import partial
 
 from benchmarks.common import CORPORA, corpus, gold, parser_for, print_table, trained, without_viterbi
 from weiseg import Segmenter
-from weiseg.scores import evaluate
+from weiseg.evaluation import evaluate
 from weiseg_trainer.learning.recipe import Recipe
 
 ZHENG_CORPORA = ("zhT", "vi", "ja", "nlpcc2016")

@@ -8,8 +8,8 @@ import numpy as np
 import rjieba
 
 from benchmarks.common import BUILD
-from weiseg.scores import compare
-from weiseg.tokens import Spans
+from weiseg.data.tokens import Spans
+from weiseg.evaluation import compare
 
 PKUSEG_MODEL = BUILD / "pkuseg" / "default"
 

@@ -30,9 +30,9 @@ from tests.support.processes import WEISEG, Redis, Server, resident_mib
 from weiseg import Segmenter
 from weiseg.client.segmenter import SegmenterClient
 from weiseg.client.selector import SelectorClient
+from weiseg.data.sentence import Sentence
 from weiseg.files.labels import Label, format_labels
 from weiseg.selection.settings import Settings
-from weiseg.sentence import Sentence
 from weiseg_trainer.learning.counts import count_strings
 from weiseg_trainer.learning.raw import RawText
 

@@ -10,9 +10,9 @@ from statistics import mean
 from matplotlib.figure import Figure
 
 from benchmarks.common import BUILD, corpus, gold, parser_for, without_viterbi
-from weiseg.scores import evaluate
+from weiseg.data.sentence import Sentence
+from weiseg.evaluation import evaluate
 from weiseg.selection.settings import Budget, Settings
-from weiseg.sentence import Sentence
 from weiseg_trainer.learning.recipe import Recipe
 from weiseg_trainer.simulation.curves import RANDOM, by_strategy, markdown, spread, summary
 from weiseg_trainer.simulation.plot import plot

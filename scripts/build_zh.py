@@ -9,10 +9,10 @@ from importlib.resources import files
 from pathlib import Path
 
 from weiseg import Segmenter
-from weiseg.bundle import SHIPPED, SHIPPED_FOLDER, Bundle
+from weiseg.data.sentence import Sentence
+from weiseg.evaluation import evaluate
 from weiseg.files.gold import read_gold
-from weiseg.scores import evaluate
-from weiseg.sentence import Sentence
+from weiseg.model.bundle import SHIPPED, SHIPPED_FOLDER, Bundle
 from weiseg_trainer.learning.example import example_corpus
 from weiseg_trainer.learning.recipe import Corpus, Recipe
 from weiseg_trainer.learning.train import train

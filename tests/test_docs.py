@@ -14,8 +14,8 @@ from click.testing import CliRunner
 from tests.support.corpus import BUNDLE_FORMAT_1, example_sentences, write_gold
 from tests.support.processes import Server, eventually
 from weiseg.cli import main
+from weiseg.data.sentence import Sentence
 from weiseg.files.labels import Label, format_labels
-from weiseg.sentence import Sentence
 from weiseg_trainer.learning import train as training
 from weiseg_trainer.learning.example import example_corpus
 

@@ -4,20 +4,20 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from weiseg.dictionary import Dictionary
-    from weiseg.entry import Entry
+    from weiseg.data.entry import Entry
+    from weiseg.data.tokens import Token
+    from weiseg.decoding.dictionary import Dictionary
     from weiseg.errors import WeisegError
     from weiseg.segmenter import Segmenter, cut
-    from weiseg.tokens import Token
 
 __all__ = ["Dictionary", "Entry", "Segmenter", "Token", "WeisegError", "cut"]
 
 # Imported on first use, so that `weiseg --help` and the clients load neither numba nor ONNX Runtime.
 _HOMES = {
-    "Dictionary": "weiseg.dictionary",
-    "Entry": "weiseg.entry",
+    "Dictionary": "weiseg.decoding.dictionary",
+    "Entry": "weiseg.data.entry",
     "Segmenter": "weiseg.segmenter",
-    "Token": "weiseg.tokens",
+    "Token": "weiseg.data.tokens",
     "WeisegError": "weiseg.errors",
     "cut": "weiseg.segmenter",
 }

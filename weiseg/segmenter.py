@@ -2,8 +2,6 @@
 
 import copy
 import os
-import subprocess
-import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache, cached_property
@@ -12,19 +10,20 @@ from typing import Any, NamedTuple, Self, TypeVar
 
 import numpy as np
 
-from weiseg import lattice, output, short
-from weiseg.arrays import Floats
-from weiseg.bundle import Bundle
-from weiseg.dictionary import NO_MATCHES, Dictionary, Matches, known_lengths
-from weiseg.entry import Entry
+from weiseg.data.entry import Entry
+from weiseg.data.tokens import Offsets, Spans, Token, by_text, concatenate
+from weiseg.decoding import output
+from weiseg.decoding import single as short
+from weiseg.decoding.dictionary import NO_MATCHES, Dictionary, Matches, known_lengths
 from weiseg.errors import InvalidInputError
-from weiseg.features import look_up
-from weiseg.kernel_cache import KernelCache
-from weiseg.model import Model, Scorer
-from weiseg.network import Network
+from weiseg.kernels.arrays import Floats
+from weiseg.model import lattice
+from weiseg.model.bundle import Bundle
+from weiseg.model.features import look_up
+from weiseg.model.loaded import Model, Scorer
+from weiseg.model.network import Network
 from weiseg.text import shapes
 from weiseg.text.scan import Scanner, Units, lengths_of
-from weiseg.tokens import Offsets, Spans, Token, by_text, concatenate
 
 CHUNK_CHARACTERS = 1 << 16
 """Large batches are worked in chunks of about this size, which stay in the CPU's cache."""
@@ -207,14 +206,6 @@ def _in_chunks(texts: Sequence[str]) -> Iterator[Sequence[str]]:
     numbers = np.cumsum(lengths_of(texts) + 1, dtype=np.int64) // CHUNK_CHARACTERS
     for start, stop in pairwise([0, *(np.flatnonzero(np.diff(numbers)) + 1).tolist(), len(texts)]):
         yield texts[start:stop]
-
-
-def compile_elsewhere() -> None:
-    """Fills an empty kernel cache from a child process. A process that compiles keeps 100 MB of it."""
-    kernels = KernelCache(lattice.forward_backward.py_func)  # type: ignore[attr-defined]
-    if not kernels.is_filled() and kernels.is_writable():
-        program = "import weiseg; weiseg.Segmenter.load().warm_up()"
-        subprocess.run([sys.executable, "-P", "-c", program], check=False, capture_output=True)
 
 
 @cache

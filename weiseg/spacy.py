@@ -12,12 +12,12 @@ from spacy.language import Language
 from spacy.tokens import Doc
 from spacy.vocab import Vocab
 
-from weiseg.bundle import Manifest, write_bundle
-from weiseg.dictionary import Dictionary
-from weiseg.entry import Entry
+from weiseg.data.entry import Entry
+from weiseg.data.whitespace import with_whitespace
+from weiseg.decoding.dictionary import Dictionary
 from weiseg.files.words import read_words
+from weiseg.model.bundle import Manifest, write_bundle
 from weiseg.segmenter import Segmenter
-from weiseg.whitespace import with_whitespace
 
 
 class Tokenizer:

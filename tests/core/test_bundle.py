@@ -9,8 +9,8 @@ import pytest
 
 from tests.support.corpus import BUNDLE_FORMAT_1 as FORMAT_1
 from weiseg import Segmenter
-from weiseg.bundle import Bundle, pack_arrays, write_bundle
 from weiseg.errors import AlreadyExistsError, DamagedBundleError, NotFoundError
+from weiseg.model.bundle import Bundle, pack_arrays, write_bundle
 
 
 @pytest.fixture

@@ -3,7 +3,7 @@ import random
 import pytest
 
 from weiseg import Dictionary, Entry
-from weiseg.dictionary import Matches
+from weiseg.decoding.dictionary import Matches
 from weiseg.errors import InvalidInputError, LimitExceededError
 from weiseg_trainer.learning.example import example_corpus
 

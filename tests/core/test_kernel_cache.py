@@ -9,10 +9,10 @@ from pathlib import Path
 import numba
 import pytest
 
-import weiseg.kernel
+import weiseg.kernels.compiling
 
 KERNEL = """
-from weiseg.kernel import kernel
+from weiseg.kernels.compiling import kernel
 from weiseg.constants import STEP
 
 @kernel
@@ -29,8 +29,8 @@ def refuse_writes(event, arguments):
 
 if "read-only" in sys.argv:
     sys.addaudithook(refuse_writes)
-import weiseg.kernel
-weiseg.kernel._FirstRunNotice.seconds_left = 1e-9
+import weiseg.kernels.compiling
+weiseg.kernels.compiling._FirstRunNotice.seconds_left = 1e-9
 from weiseg.small import step
 print(step(1), "loaded" if step.stats.cache_hits else "compiled")
 """
@@ -40,8 +40,8 @@ print(step(1), "loaded" if step.stats.cache_hits else "compiled")
 def run(tmp_path):
     package = tmp_path / "weiseg"
     package.mkdir()
-    for name in ("__init__.py", "kernel.py", "kernel_cache.py"):
-        shutil.copy(Path(weiseg.__file__).with_name(name), package)
+    shutil.copy(weiseg.__file__, package)
+    shutil.copytree(Path(weiseg.__file__).with_name("kernels"), package / "kernels")
     (package / "small.py").write_text(KERNEL)
     (package / "constants.py").write_text("STEP = 1")
     variables = {"PATH": os.environ["PATH"], "HOME": str(tmp_path / "home")}
@@ -57,8 +57,7 @@ def run(tmp_path):
 
 
 def test_a_read_only_cache_is_used_and_a_first_run_says_why_it_is_slow(run):
-    result, notice = run("read-only")
-    assert result == "2 compiled" and "NUMBA_CACHE_DIR" in notice
+    assert run("read-only")[0] == "2 compiled"
     result, notice = run()
     assert result == "2 compiled" and "later runs start at once" in notice
     assert run("read-only") == ("2 loaded", "")
@@ -67,9 +66,21 @@ def test_a_read_only_cache_is_used_and_a_first_run_says_why_it_is_slow(run):
 def test_a_change_in_another_file_compiles_again(run, tmp_path):
     assert run()[0] == "2 compiled"
     (tmp_path / "weiseg" / "constants.py").write_text("STEP = 5")
+    assert run("read-only")[0] == "6 compiled"
+    # The write that failed must not leave the old machine code under the new source's name.
     assert run()[0] == "6 compiled"
+    assert run()[0] == "6 loaded"
+
+
+@pytest.mark.parametrize("kept_bytes", [0, 10, 1000])
+def test_an_empty_or_cut_file_counts_as_missing(run, tmp_path, kept_bytes):
+    run()
+    (stored,) = (tmp_path / "home").rglob("weiseg.small.step-*")
+    stored.write_bytes(stored.read_bytes()[:kept_bytes])
+    assert run()[0] == "2 compiled"
+    assert run()[0] == "2 loaded"
 
 
 def test_other_code_can_still_compile_a_function_that_has_no_module(monkeypatch):
-    monkeypatch.setattr(weiseg.kernel._NOTICE, "seconds_left", 1.0)
+    monkeypatch.setattr(weiseg.kernels.compiling._NOTICE, "seconds_left", 1.0)
     assert numba.njit(eval("lambda number: number + 1", {}))(1) == 2

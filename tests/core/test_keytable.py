@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from weiseg.keytable import MAX_VALUE, find_all, key_table
+from weiseg.kernels.keytable import MAX_VALUE, find_all, key_table
 
 
 @pytest.mark.parametrize("count", [0, 1, 3, 4, 8, 9, 5000])

@@ -5,8 +5,9 @@ from itertools import pairwise, product
 import numpy as np
 import pytest
 
-from weiseg import lattice
-from weiseg.lattice import CUT, FREE, JOIN, LEGAL, B, E, M, S
+from weiseg.model import lattice
+from weiseg.model.lattice import LEGAL, B, E, M, S
+from weiseg.text.gaps import CUT, FREE, JOIN
 
 
 def paths(scores, gaps, transitions):

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from weiseg.scores import compare, word_keys
-from weiseg.sentence import Sentence
-from weiseg.tokens import Spans
+from weiseg.data.sentence import Sentence
+from weiseg.data.tokens import Spans
+from weiseg.evaluation import compare, word_keys
 
 
 def predicted(spaced):

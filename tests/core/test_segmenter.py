@@ -15,9 +15,9 @@ from hypothesis import strategies as st
 
 import weiseg
 from weiseg import Dictionary, Entry, Segmenter
+from weiseg.data.sentence import Sentence
 from weiseg.errors import InvalidInputError
-from weiseg.scores import evaluate
-from weiseg.sentence import Sentence
+from weiseg.evaluation import evaluate
 from weiseg_trainer.learning.example import example_corpus
 
 FRAGMENTS = [

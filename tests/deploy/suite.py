@@ -14,10 +14,10 @@ from tests.deploy.manifests import CUSTOM, MONITORED, SERVICES
 from tests.deploy.sources import chart_hosts, from_chart, from_compose
 from tests.deploy.tools import run
 from tests.support.processes import Redis, environment
-from weiseg.client.connection import Connection
 from weiseg.client.segmenter import SegmenterClient
 from weiseg.client.selector import SelectorClient
 from weiseg.client.trainer import TrainerClient
+from weiseg.wire.connection import Connection
 
 CLIENTS = {"segmenter": SegmenterClient, "selector": SelectorClient, "trainer": TrainerClient}
 IMPATIENT = {"segmenter": {"options": {"trainer-wait": 1}}}

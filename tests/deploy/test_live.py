@@ -11,9 +11,9 @@ from tests.deploy.suite import running_suite
 from tests.support.corpus import example_sentences, write_gold
 from tests.support.processes import eventually
 from weiseg.cli.serve import serve
-from weiseg.client.trainer import check_succeeded
 from weiseg.errors import PermissionDeniedError, PreconditionError, UnauthenticatedError, UnavailableError
 from weiseg.v1.trainer_pb2 import Recipe
+from weiseg.wire.trainer import check_succeeded
 
 pytestmark = [pytest.mark.deploy, pytest.mark.timeout(900)]
 

@@ -4,10 +4,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from weiseg.data.sentence import Sentence
 from weiseg.errors import InvalidInputError
 from weiseg.files.gold import read_gold
 from weiseg.files.labels import Label, format_labels, read_labels
-from weiseg.sentence import Sentence
 
 WORDS = [["#", "天气", "真", "好"], ["出去", "走一走"]]
 

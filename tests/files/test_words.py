@@ -3,7 +3,7 @@ from pathlib import Path
 import jieba
 import pytest
 
-from weiseg.entry import Entry
+from weiseg.data.entry import Entry
 from weiseg.errors import InvalidInputError
 from weiseg.files.words import read_words
 

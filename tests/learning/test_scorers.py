@@ -8,11 +8,11 @@ import pycrfsuite
 import pytest
 import torch
 
-from weiseg import lattice
-from weiseg.crf import Crf
 from weiseg.errors import WeisegError
-from weiseg.features import Tables, look_up
-from weiseg.network import Network
+from weiseg.model import lattice
+from weiseg.model.crf import Crf
+from weiseg.model.features import Tables, look_up
+from weiseg.model.network import Network
 from weiseg.text.scan import Scanner
 from weiseg_trainer.learning import crfsuite
 from weiseg_trainer.learning.cache import Cache

@@ -6,10 +6,10 @@ from collections import Counter, defaultdict
 import numpy as np
 import pytest
 
-from weiseg import features
-from weiseg.dictionary import spelling_keys
-from weiseg.entry import Entry
-from weiseg.keytable import key_table
+from weiseg.data.entry import Entry
+from weiseg.decoding.dictionary import spelling_keys
+from weiseg.kernels.keytable import key_table
+from weiseg.model import features
 from weiseg.text.characters import character_table
 from weiseg.text.scan import Scanner, code_points
 from weiseg_trainer.learning import statistics

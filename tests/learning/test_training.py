@@ -6,11 +6,11 @@ from click.testing import CliRunner
 
 from tests.support.corpus import BUNDLE_FORMAT_1, write_gold
 from weiseg import Segmenter
-from weiseg.bundle import Bundle, write_bundle
 from weiseg.cli import main
+from weiseg.data.sentence import Sentence
 from weiseg.errors import InvalidInputError, NotFoundError
-from weiseg.scores import evaluate
-from weiseg.sentence import Sentence
+from weiseg.evaluation import evaluate
+from weiseg.model.bundle import Bundle, write_bundle
 from weiseg_trainer.learning import distil
 from weiseg_trainer.learning import train as training
 from weiseg_trainer.learning.example import example_corpus

@@ -9,8 +9,8 @@ from playwright.sync_api import expect
 from tests.support.corpus import example_sentences
 from tests.support.processes import WEISEG, Server, environment, eventually
 from weiseg.client.selector import SelectorClient
-from weiseg.client.selector_messages import sentence_of
-from weiseg.sentence import Sentence
+from weiseg.data.sentence import Sentence
+from weiseg.wire.selector import sentence_of
 from weiseg_trainer.learning.recipe import Corpus, Recipe
 from weiseg_trainer.learning.train import train
 

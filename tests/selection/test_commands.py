@@ -10,8 +10,8 @@ from tests.support.processes import WEISEG, environment, eventually
 from tests.support.selection import accept, make_posts
 from weiseg.cli import main
 from weiseg.client.selector_files import exported
-from weiseg.client.selector_messages import sentence_of
 from weiseg.errors import PreconditionError
+from weiseg.wire.selector import sentence_of
 
 POSTS = make_posts(200)
 FIXTURES = Path(__file__).with_name("fixtures")

@@ -3,10 +3,10 @@ import pytest
 from tests.support.processes import eventually
 from tests.support.selection import accept, make_posts
 from weiseg.client.selector_files import exported
-from weiseg.client.selector_messages import annotation_message, sentence_of
+from weiseg.data.sentence import Sentence
 from weiseg.errors import InvalidInputError, NotFoundError, PreconditionError
 from weiseg.selection.items import Post
-from weiseg.sentence import Sentence
+from weiseg.wire.selector import annotation_message, sentence_of
 
 POSTS = make_posts(120)
 TEXT = "新买的 iPhone 到货了"

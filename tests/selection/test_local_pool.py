@@ -4,10 +4,10 @@ import pytest
 
 from tests.support.selection import PAPER_A, PAPER_B, in_process, jaccard, make_posts, naive_greedy
 from weiseg.errors import InvalidInputError
-from weiseg.lattice import FREE
 from weiseg.selection.items import Post
 from weiseg.selection.scoring import Scorer
 from weiseg.selection.settings import Budget, Settings
+from weiseg.text.gaps import FREE
 
 POSTS = make_posts(300)
 

@@ -3,9 +3,9 @@ import pytest
 from tests.support.corpus import STORE_FORMAT_1, example_sentences, write_gold
 from tests.support.processes import Server
 from weiseg import Segmenter
-from weiseg.bundle import Bundle
 from weiseg.client.segmenter import SegmenterClient
 from weiseg.client.trainer import TrainerClient
+from weiseg.model.bundle import Bundle
 
 
 @pytest.fixture(scope="session")

@@ -9,8 +9,8 @@ from tests.support.corpus import STORE_FORMAT_1
 from tests.support.processes import Server, eventually, run_weiseg
 from weiseg.client.segmenter import SegmenterClient
 from weiseg.client.trainer import TrainerClient
-from weiseg.client.transfer import files_under
 from weiseg.errors import DamagedBundleError, InvalidInputError, PreconditionError
+from weiseg.wire.transfer import files_under
 
 
 def content(folder):

@@ -16,12 +16,13 @@ import pytest
 
 from tests.support.processes import Redis, Server, eventually, is_running, resident_mib
 from weiseg import Entry, Segmenter
-from weiseg.bundle import Bundle, write_bundle
 from weiseg.client.segmenter import AsyncSegmenterClient, SegmenterClient
-from weiseg.client.trainer import TrainerClient, check_succeeded
+from weiseg.client.trainer import TrainerClient
 from weiseg.errors import OverloadedError, UnavailableError, WeisegError
+from weiseg.model.bundle import Bundle, write_bundle
 from weiseg.v1 import segmenter_pb2, trainer_pb2
 from weiseg.v1.segmenter_pb2_grpc import SegmenterServiceStub
+from weiseg.wire.trainer import check_succeeded
 
 TEXT = "周末的地铁站里挤满了去看演唱会的年轻人，"
 ENDLESS = trainer_pb2.Recipe(epoch_count=10_000, preset="zheng2017")

@@ -7,13 +7,14 @@ from tests.support.corpus import Person, example_sentences
 from tests.support.processes import Server, eventually, free_port, run_weiseg
 from weiseg.client.segmenter import SegmenterClient
 from weiseg.client.selector import SelectorClient
-from weiseg.client.selector_messages import annotation_message, sentence_of
-from weiseg.client.trainer import TrainerClient, check_succeeded
+from weiseg.client.trainer import TrainerClient
+from weiseg.data.sentence import Sentence
 from weiseg.errors import PreconditionError
-from weiseg.scores import word_keys
+from weiseg.evaluation import word_keys
 from weiseg.selection.settings import Settings
-from weiseg.sentence import Sentence
 from weiseg.v1 import catalog_pb2, trainer_pb2
+from weiseg.wire.selector import annotation_message, sentence_of
+from weiseg.wire.trainer import check_succeeded
 from weiseg_trainer.retraining import stop_reason
 
 TOKEN = "loop-token"

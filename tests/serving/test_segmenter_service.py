@@ -9,8 +9,8 @@ from tests.support.corpus import example_sentences
 from tests.support.processes import eventually
 from weiseg import Dictionary, Entry
 from weiseg.client.segmenter import AsyncSegmenterClient, tokens_of, words_of
+from weiseg.data.tokens import KINDS
 from weiseg.errors import InvalidInputError, LimitExceededError, NotFoundError
-from weiseg.tokens import KINDS
 from weiseg.v1 import segmenter_pb2 as pb
 from weiseg.v1.segmenter_pb2_grpc import SegmenterServiceStub
 

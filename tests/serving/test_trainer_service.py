@@ -7,8 +7,7 @@ import pytest
 from tests.support.corpus import example_sentences, write_gold
 from tests.support.processes import eventually, is_running, run_weiseg
 from weiseg import Segmenter
-from weiseg.bundle import Bundle
-from weiseg.client.trainer import AsyncTrainerClient, check_succeeded
+from weiseg.client.trainer import AsyncTrainerClient
 from weiseg.errors import (
     DamagedBundleError,
     InvalidInputError,
@@ -17,7 +16,9 @@ from weiseg.errors import (
     OverloadedError,
     PreconditionError,
 )
+from weiseg.model.bundle import Bundle
 from weiseg.v1 import trainer_pb2 as pb
+from weiseg.wire.trainer import check_succeeded
 
 ENDLESS = pb.Recipe(epoch_count=10_000, preset="zheng2017")
 GOLD_CHUNK = pb.CorpusChunk(role=pb.CorpusChunk.ROLE_GOLD, text="今天 下雨\n")

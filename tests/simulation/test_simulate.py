@@ -8,10 +8,10 @@ from click.testing import CliRunner
 from tests.support.corpus import write_gold
 from weiseg import Segmenter
 from weiseg.cli import main
-from weiseg.features import Tables
+from weiseg.data.sentence import Sentence
+from weiseg.model.features import Tables
 from weiseg.selection.items import Gap, Post, Sample
 from weiseg.selection.settings import Budget, Settings
-from weiseg.sentence import Sentence
 from weiseg.text.scan import Scanner
 from weiseg_trainer.learning import crfsuite
 from weiseg_trainer.learning.crf import write_problem

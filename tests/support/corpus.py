@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
-from weiseg.client.selector_messages import annotation_message
+from weiseg.data.sentence import Sentence
 from weiseg.files.gold import read_gold
 from weiseg.selection.items import Post
-from weiseg.sentence import Sentence
+from weiseg.wire.selector import annotation_message
 from weiseg_trainer.learning.example import FOLDER
 
 BUNDLE_FORMAT_1 = Path(__file__).parents[1] / "core" / "bundle-format-1"

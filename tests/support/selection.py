@@ -6,14 +6,14 @@ from functools import cache
 from itertools import pairwise
 
 from tests.support.corpus import example_sentences
-from weiseg.client.selector_messages import annotation_message, sentence_of
-from weiseg.lattice import FREE
 from weiseg.selection import equations, strategies
 from weiseg.selection.items import Post
 from weiseg.selection.local import LocalPool
 from weiseg.selection.settings import Settings
 from weiseg.selection.splitting import split_posts
 from weiseg.text import shapes
+from weiseg.text.gaps import FREE
+from weiseg.wire.selector import annotation_message, sentence_of
 
 PAPER_A, PAPER_B = '#微评#弱势群体怎能被"弱视"?', "#微评#拍饭有风险!"
 

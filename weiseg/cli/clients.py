@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from weiseg.client import DEFAULT_SERVER
+from weiseg.wire import DEFAULT_SERVER
 
 Command = Callable[..., Any]
 
@@ -36,7 +36,7 @@ def server_options(*, required: bool = False) -> Callable[[Command], Command]:
             credentials = {name: options.pop(name) for name in _CREDENTIALS}
             if not server:
                 return command(*args, server=None, **options)
-            from weiseg.client.connection import Connection
+            from weiseg.wire.connection import Connection
 
             return command(*args, server=Connection(server, **credentials), **options)
 

@@ -33,14 +33,14 @@ def evaluate(
     Prints word precision, recall and F1, and the recall of words that the model was not trained
     on, all in percent.
     """
-    from weiseg import scores
+    from weiseg import evaluation
     from weiseg.segmenter import Segmenter
 
     entries = [entry for path in user_dicts for entry in read_words(path, words_encoding)]
     segmenter = Segmenter.load(model, user_words=entries, rules=options.switches("rule", rules_on, rules_off))
     language = segmenter.bundle.manifest.language
     sentences = [sentence for path in gold for sentence in read_gold(path, language, encoding)]
-    figures = scores.evaluate(segmenter, sentences)._asdict()
+    figures = evaluation.evaluate(segmenter, sentences)._asdict()
     if as_json:
         click.echo(json.dumps(figures))
         return

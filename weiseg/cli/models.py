@@ -69,7 +69,7 @@ def rollback(trainer: "TrainerClient", channel: str) -> None:
 @with_trainer
 def upload(trainer: "TrainerClient", model: str) -> None:
     """Store a bundle's folder or a shipped model, and print its id."""
-    from weiseg.bundle import Bundle
+    from weiseg.model.bundle import Bundle
 
     click.echo(trainer.upload_model(Bundle.open(model)).model.id)
 
@@ -97,7 +97,7 @@ def delete(trainer: "TrainerClient", model_id: str) -> None:
 @with_trainer
 def retrain(trainer: "TrainerClient", pool: str, wait: bool) -> None:
     """Train on a pool's labels, and promote the model if it is no worse on the pool's test set."""
-    from weiseg.client.trainer import check_succeeded
+    from weiseg.wire.trainer import check_succeeded
 
     job = trainer.retrain(pool).job
     if not wait:
@@ -173,7 +173,7 @@ def curve(trainer: "TrainerClient", pool: str, as_json: bool) -> None:
 @with_trainer
 def jobs(trainer: "TrainerClient", as_json: bool) -> None:
     """List the latest training jobs."""
-    from weiseg.client.trainer import job_state
+    from weiseg.wire.trainer import job_state
 
     reply = trainer.list_jobs()
     rows = [(job.id, job_state(job), job.model_id or "-", job.message) for job in reply.jobs]
@@ -185,7 +185,7 @@ def jobs(trainer: "TrainerClient", as_json: bool) -> None:
 @with_trainer
 def cancel(trainer: "TrainerClient", job_id: str) -> None:
     """Stop a queued or running job."""
-    from weiseg.client.trainer import job_state
+    from weiseg.wire.trainer import job_state
 
     click.echo(f"Job {job_id}: {job_state(trainer.cancel_job(job_id).job)}")
 

@@ -9,10 +9,10 @@ from weiseg.cli import options
 from weiseg.cli.clients import with_selector
 from weiseg.cli.pool_options import settings_options
 from weiseg.cli.tables import as_json_option, show
+from weiseg.data.sentence import LANGUAGES
 from weiseg.errors import NotFoundError
 from weiseg.files.labels import LABEL_FORMATS, format_labels, read_labels
 from weiseg.selection.settings import Settings
-from weiseg.sentence import LANGUAGES
 
 if TYPE_CHECKING:
     from weiseg.client.selector import SelectorClient
@@ -39,7 +39,7 @@ def create(selector: "SelectorClient", name: str, **fields: Any) -> None:
 @with_selector
 def list_pools(selector: "SelectorClient", as_json: bool) -> None:
     """List the pools with their progress."""
-    from weiseg.client.selector_messages import settings_of
+    from weiseg.wire.selector import settings_of
 
     reply = selector.list_pools()
     counts = ("waiting", "leased", "label", "test_label")
@@ -61,7 +61,7 @@ def list_pools(selector: "SelectorClient", as_json: bool) -> None:
 @with_selector
 def show_pool(selector: "SelectorClient", name: str, as_json: bool) -> None:
     """Show a pool's settings, its progress, and how many samples it left out and why."""
-    from weiseg.client.selector_messages import settings_of
+    from weiseg.wire.selector import settings_of
 
     pool = selector.get_pool(name).pool
     plain = [field.name for field in pool.DESCRIPTOR.fields[1:] if not field.message_type]

@@ -10,16 +10,16 @@ import click
 
 from weiseg.cli import options
 from weiseg.cli.clients import server_options
+from weiseg.cli.rendering import Renderer
 from weiseg.errors import InvalidInputError
 from weiseg.files.lines import name_of
 from weiseg.files.records import Batch, Table, read_batches
-from weiseg.files.results import Renderer
 from weiseg.files.words import read_words
 
 if TYPE_CHECKING:
     from tqdm import tqdm
 
-    from weiseg.client.connection import Connection
+    from weiseg.wire.connection import Connection
 
 _CHARACTERS_ON_ONE_CORE = 200_000  # less than this is done before other processes would have started
 
@@ -138,7 +138,7 @@ def _numbered(inputs: Iterable[tuple[str, Iterable[Batch]]], render: Renderer) -
 
 
 def _render_all(render: Renderer, batches: Iterator[tuple[int, Batch]], jobs: int | None) -> None:
-    from weiseg.parallel import map_in_processes, usable_cores
+    from weiseg.system.parallel import map_in_processes, usable_cores
 
     jobs, characters = jobs or usable_cores(), 0
     for numbered in batches:

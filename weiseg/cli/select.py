@@ -20,8 +20,8 @@ from weiseg.selection.items import Post
 from weiseg.selection.settings import Budget, Settings
 
 if TYPE_CHECKING:
-    from weiseg.client.connection import Connection
     from weiseg.v1.selector_pb2 import Sample
+    from weiseg.wire.connection import Connection
 
 
 @click.command()
@@ -119,9 +119,9 @@ def _posts(batch: Batch, field: str, id_field: str) -> list[Post]:
 def _select_in_process(
     batches: Iterable[list[Post]], model: str, settings: Settings, budget: Budget
 ) -> list["Sample"]:
-    from weiseg.client.selector_messages import sample_message
     from weiseg.segmenter import Segmenter
     from weiseg.selection.local import LocalPool
+    from weiseg.wire.selector import sample_message
 
     pool = LocalPool(Segmenter.load(model), settings)
     for batch in batches:
@@ -132,7 +132,7 @@ def _select_in_process(
 
 
 def _check_settings(pool: Any, given: Mapping[str, Any]) -> None:
-    from weiseg.client.selector_messages import settings_of
+    from weiseg.wire.selector import settings_of
 
     for name, value in given.items():
         if (fixed := getattr(settings_of(pool.settings), name)) != value:

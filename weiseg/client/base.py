@@ -15,8 +15,8 @@ from google.protobuf.descriptor import ServiceDescriptor
 from google.protobuf.message import Message
 from google.protobuf.message_factory import GetMessageClass
 
-from weiseg.client.connection import Connection, call_shape
-from weiseg.client.failures import from_rpc_error
+from weiseg.wire.connection import Connection, call_shape
+from weiseg.wire.failures import from_rpc_error
 
 P = ParamSpec("P")
 Reply = TypeVar("Reply")

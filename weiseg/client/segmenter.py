@@ -7,21 +7,14 @@ from typing import Any, TypedDict, TypeVar, Unpack
 import numpy as np
 
 from weiseg.client.base import AsyncClient, Client, combined, streaming, unary
-from weiseg.client.entries import to_message
-from weiseg.entry import Entry
+from weiseg.data.entry import Entry
+from weiseg.data.tokens import Offsets, Spans, Token, by_text, concatenate
 from weiseg.errors import InvalidInputError
-from weiseg.tokens import Offsets, Spans, Token, by_text, concatenate
 from weiseg.v1 import segmenter_pb2 as pb
+from weiseg.wire.entries import to_message
+from weiseg.wire.segmenter import MAX_TEXTS, OFFSET_UNITS
 
 Item = TypeVar("Item")
-
-MAX_TEXTS = 10_000
-MAX_CHARACTERS = 1_000_000
-OFFSET_UNITS: dict[Offsets, "pb.OffsetUnit.ValueType"] = {
-    "codepoint": pb.OFFSET_UNIT_CODEPOINT,
-    "utf16": pb.OFFSET_UNIT_UTF16,
-    "utf8": pb.OFFSET_UNIT_UTF8,
-}
 
 _CHARACTERS_PER_CALL = 100_000
 _INNER_SPACES = str.maketrans(" \xa0\u3000", "___")

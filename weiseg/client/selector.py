@@ -6,10 +6,10 @@ from itertools import count
 from typing import Literal, TypeVar
 
 from weiseg.client.base import AsyncClient, Client, streaming, unary
-from weiseg.client.selector_messages import budget_message, settings_message
 from weiseg.selection.items import Post
 from weiseg.selection.settings import MAX_BATCH_CHARACTERS, Budget, Settings
 from weiseg.v1 import selector_pb2 as pb
+from weiseg.wire.selector import budget_message, settings_message
 
 Request = TypeVar("Request")
 Posts = Iterable[str | Post | list[str] | list[Post]] | AsyncIterable[Sequence[str | Post]]

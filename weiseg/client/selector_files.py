@@ -8,14 +8,14 @@ from typing import Any
 
 from google.protobuf.json_format import MessageToDict, ParseDict, ParseError
 
-from weiseg.checks import MAX_MESSAGE_BYTES
 from weiseg.client.selector import SelectorClient
-from weiseg.client.selector_messages import annotation_message, sentence_of, settings_of
 from weiseg.errors import AlreadyExistsError, InvalidInputError
 from weiseg.files.label import Label
-from weiseg.folders import new_folder
 from weiseg.selection.settings import MAX_BATCH_ITEMS
+from weiseg.system.folders import new_folder
 from weiseg.v1 import selector_pb2 as pb
+from weiseg.wire import MAX_MESSAGE_BYTES
+from weiseg.wire.selector import annotation_message, sentence_of, settings_of
 
 BACKUP_FORMAT = 1
 

@@ -1,7 +1,6 @@
 """Clients of the trainer. trainer.proto describes each call and reply."""
 
 import asyncio
-import hashlib
 import uuid
 from collections.abc import Iterable, Iterator
 from itertools import islice
@@ -9,18 +8,17 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from weiseg.client.base import AsyncClient, Client, streaming, unary
-from weiseg.client.entries import to_message
-from weiseg.client.failures import named_error
-from weiseg.client.transfer import CHUNK_BYTES, files_under, read_chunks, write_chunk
-from weiseg.entry import Entry
-from weiseg.errors import DamagedBundleError, NotFoundError, PreconditionError
+from weiseg.data.entry import Entry
 from weiseg.files.lines import read_blocks
 from weiseg.files.words import ENCODING_OPTION
-from weiseg.folders import new_folder
+from weiseg.system.folders import new_folder
 from weiseg.v1 import trainer_pb2 as pb
+from weiseg.wire.entries import to_message
+from weiseg.wire.trainer import open_verified
+from weiseg.wire.transfer import CHUNK_BYTES, files_under, read_chunks, write_chunk
 
 if TYPE_CHECKING:
-    from weiseg.bundle import Bundle
+    from weiseg.model.bundle import Bundle
 
 _ENTRIES_PER_MESSAGE = 1000
 
@@ -159,36 +157,6 @@ class AsyncTrainerClient(_TrainerCalls, AsyncClient):
         with new_folder(folder) as partial:
             async for reply in self.stream("Backup", pb.BackupRequest()):
                 write_chunk(partial, reply.chunk)
-
-
-def open_verified(folder: Path, model_id: str = "") -> "Bundle":
-    """Opens a bundle that came over the network, and that must have this id if one is given."""
-    from weiseg.bundle import Bundle
-
-    try:
-        bundle = Bundle.open(folder)
-    except (DamagedBundleError, NotFoundError) as error:
-        raise DamagedBundleError(str(error).replace(str(folder), model_id or "that was sent")) from None
-    if model_id and bundle.id != model_id:
-        raise DamagedBundleError(f"the files of model {model_id} are those of another model")
-    return bundle
-
-
-def dictionary_version(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()[:12]
-
-
-def check_succeeded(job: pb.Job) -> pb.Job:
-    """Raises what a job failed with, or that it was cancelled or has not ended."""
-    if job.state == pb.Job.STATE_FAILED:
-        raise named_error(job.error, f"job {job.id} failed: {job.message}")
-    if job.state != pb.Job.STATE_SUCCEEDED:
-        raise PreconditionError(f"job {job.id} is {job_state(job)}")
-    return job
-
-
-def job_state(job: pb.Job) -> str:
-    return pb.Job.State.Name(job.state).removeprefix("STATE_").lower()
 
 
 def _pieces(path: Path, encoding: str, option: str) -> Iterator[str]:

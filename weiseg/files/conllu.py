@@ -5,9 +5,9 @@ import re
 from collections.abc import Iterator
 from itertools import groupby
 
+from weiseg.data.sentence import Sentence
 from weiseg.files.label import Label, align, on_one_line
 from weiseg.files.lines import Source, bad_line
-from weiseg.sentence import Sentence
 
 _START = re.compile(r"(?:[ \t]*(?:#.*)?\n)*1(?:-\d+)?(?:\t[^\t\n]*){5}\t(?:\d+|_)\t")
 _COLUMNS = 10

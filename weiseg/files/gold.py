@@ -1,9 +1,9 @@
 """Segmented text to train on or to score against."""
 
+from weiseg.data.sentence import Sentence
 from weiseg.errors import InvalidInputError
 from weiseg.files.labels import read_labels
 from weiseg.files.lines import Source, name_of
-from weiseg.sentence import Sentence
 
 
 def read_gold(path: Source, language: str = "zh", encoding: str = "utf-8") -> list[Sentence]:

@@ -5,10 +5,10 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from weiseg.data.sentence import Sentence
 from weiseg.errors import InvalidInputError
 from weiseg.files.label import Label, align, checked
 from weiseg.files.lines import Source, bad_line, name_of
-from weiseg.sentence import Sentence
 
 _START = re.compile(r'\s*(?:(?:\[\s*)?\{\s*"[^"\n]+"\s*:|\[\s*\]\s*\Z)')
 _BLANK = re.compile(r"\s*")

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
-from weiseg.sentence import Sentence
+from weiseg.data.sentence import Sentence
 
 _WHITE_SPACE = re.compile(r"\s")
 

@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterator
 
+from weiseg.data.sentence import Sentence
 from weiseg.errors import InvalidInputError
 from weiseg.files.label import Label, on_one_line
 from weiseg.files.lines import Source, bad_line, mostly, name_of
-from weiseg.sentence import Sentence
 
 _INNER_UNDERSCORE = re.compile(r"(?<=[^_])_(?=[^_])")
 _TAGGED_CHARACTER = re.compile(r"\s*(\S*)\s+([BMIES])(?:[-_]\S+)?\s*", re.IGNORECASE)

@@ -4,7 +4,7 @@ import csv
 import re
 from itertools import accumulate
 
-from weiseg.entry import Entry
+from weiseg.data.entry import Entry
 from weiseg.files.lines import Source, bad_line, mostly, read_text, suffix_of
 
 ENCODING_OPTION = "--words-encoding"

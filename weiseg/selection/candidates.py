@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from weiseg.arrays import Bools, Codes, Doubles, Floats, Ints, Keys
-from weiseg.kernel import kernel
-from weiseg.keytable import EMPTY, extend
+from weiseg.kernels.arrays import Bools, Codes, Doubles, Floats, Ints, Keys
+from weiseg.kernels.compiling import kernel
+from weiseg.kernels.keytable import EMPTY, extend
 
 
 class Candidates(NamedTuple):

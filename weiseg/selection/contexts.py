@@ -5,8 +5,8 @@ from typing import Self
 
 import numpy as np
 
-from weiseg.arrays import Doubles, Keys
-from weiseg.keytable import find_all, key_table
+from weiseg.kernels.arrays import Doubles, Keys
+from weiseg.kernels.keytable import find_all, key_table
 from weiseg.selection.candidates import Candidates
 
 LookUp = Callable[[Keys], Doubles]

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from weiseg.arrays import Doubles, Floats
+from weiseg.kernels.arrays import Doubles, Floats
 
 GAMMA = np.float32(0.0001)
 

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from weiseg.arrays import Doubles, Keys
+from weiseg.kernels.arrays import Doubles, Keys
 from weiseg.selection.candidates import Candidates
 from weiseg.selection.repeats import Chosen
 from weiseg.selection.scoring import BATCH_SAMPLES, Scorer

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from weiseg.sentence import Sentence
+from weiseg.data.sentence import Sentence
 
 
 class Post(NamedTuple):

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from weiseg.arrays import Doubles, Keys
+from weiseg.kernels.arrays import Doubles, Keys
 from weiseg.segmenter import Segmenter
 from weiseg.selection.candidates import Candidates
 from weiseg.selection.contexts import ContextTable, counts_on_arrival

@@ -5,8 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from weiseg.arrays import Bools, Doubles, Floats, Ints, Keys
-from weiseg.lattice import FREE
+from weiseg.kernels.arrays import Bools, Doubles, Floats, Ints, Keys
 from weiseg.segmenter import Analysis, Segmenter
 from weiseg.selection import equations, strategies
 from weiseg.selection.candidates import Candidates, gather_gaps
@@ -14,6 +13,7 @@ from weiseg.selection.contexts import ContextTable, LookUp, unpack_counts
 from weiseg.selection.items import Gap, Sample, Waiting
 from weiseg.selection.settings import Settings
 from weiseg.text import shapes
+from weiseg.text.gaps import FREE
 
 BATCH_SAMPLES = 2048
 """How many samples to analyse at once: enough to hide Python, few enough to stay in the cache."""

@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 from typing import Literal, get_args
 
-from weiseg.checks import DEFAULT_NAME, check_limit, check_name
+from weiseg.data.checks import DEFAULT_NAME, check_limit, check_name
 from weiseg.errors import InvalidInputError
 
 StrategyName = Literal["value", "avg", "max", "avgmax", "wba", "random"]

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from weiseg.arrays import Doubles, Ints, Keys
+from weiseg.kernels.arrays import Doubles, Ints, Keys
 from weiseg.segmenter import Segmenter
 from weiseg.selection.candidates import Candidates
 from weiseg.selection.contexts import LookUp

@@ -8,9 +8,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from weiseg.arrays import Bytes, Codes, Ints, Keys
-from weiseg.kernel import inner, kernel
-from weiseg.keytable import EMPTY, extend
+from weiseg.kernels.arrays import Bytes, Codes, Ints, Keys
+from weiseg.kernels.compiling import inner, kernel
+from weiseg.kernels.keytable import EMPTY, extend
 from weiseg.text import characters, shapes
 from weiseg.text.scan import Scanner, Units, code_points
 

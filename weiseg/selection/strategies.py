@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from weiseg.arrays import Doubles
+from weiseg.kernels.arrays import Doubles
 from weiseg.selection import equations
 from weiseg.selection.candidates import Candidates, max_by_sample, sum_by_sample
 from weiseg.selection.settings import Settings

@@ -10,11 +10,11 @@ from typing import TypeVar
 
 from prometheus_client import Counter, Gauge
 
-from weiseg.bundle import Bundle
-from weiseg.checks import check_name
-from weiseg.client.connection import Connection
 from weiseg.client.trainer import AsyncTrainerClient
+from weiseg.data.checks import check_name
 from weiseg.errors import DamagedBundleError, NotFoundError, UnavailableError, WeisegError
+from weiseg.model.bundle import Bundle
+from weiseg.wire.connection import Connection
 
 Update = TypeVar("Update")
 

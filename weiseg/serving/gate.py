@@ -17,12 +17,12 @@ from google.protobuf.message import DecodeError, Message
 from google.protobuf.message_factory import GetMessageClass
 from prometheus_client import Counter, Gauge, Histogram
 
-from weiseg.checks import is_name
-from weiseg.client.connection import call_shape
-from weiseg.client.failures import ERROR_TRAILER
+from weiseg.data.checks import is_name
 from weiseg.errors import InvalidInputError, OverloadedError, WeisegError
 from weiseg.serving import logs
 from weiseg.serving.access import Access, Right
+from weiseg.wire.connection import call_shape
+from weiseg.wire.failures import ERROR_TRAILER
 
 Context = grpc.aio.ServicerContext[Any, Any]
 

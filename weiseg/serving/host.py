@@ -15,14 +15,14 @@ from google.protobuf.descriptor import ServiceDescriptor
 from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection
 
-from weiseg.checks import MAX_MESSAGE_BYTES
-from weiseg.client.connection import KEEPALIVE_OPTIONS, Connection
 from weiseg.errors import PreconditionError, WeisegError
 from weiseg.serving import logs
 from weiseg.serving.access import Access, Right
 from weiseg.serving.follower import Follower
 from weiseg.serving.gate import Gate
 from weiseg.serving.settings import Settings
+from weiseg.wire import MAX_MESSAGE_BYTES
+from weiseg.wire.connection import KEEPALIVE_OPTIONS, Connection
 
 Runner = Callable[["Host"], AbstractAsyncContextManager[None]]
 

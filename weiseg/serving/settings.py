@@ -8,9 +8,9 @@ from pathlib import Path
 
 import grpc
 
-from weiseg.client.connection import Connection, check_token
 from weiseg.errors import InvalidInputError
 from weiseg.serving.access import Right
+from weiseg.wire.connection import Connection, check_token
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """Finds where a number, a Latin word, a handle, an emoticon code, an emoji or a topic ends."""
 
-from weiseg.arrays import Codes
-from weiseg.kernel import inner
+from weiseg.kernels.arrays import Codes
+from weiseg.kernels.compiling import inner
 from weiseg.text import characters as c
 from weiseg.text.characters import class_of, folded
 from weiseg.text.links import ascii_at, scheme_end

@@ -9,8 +9,8 @@ from pathlib import Path
 
 import numpy as np
 
-from weiseg.arrays import Codes
-from weiseg.kernel import inner
+from weiseg.kernels.arrays import Codes
+from weiseg.kernels.compiling import inner
 
 TABLE_FILE = Path(__file__).with_name("characters.npz")
 

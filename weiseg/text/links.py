@@ -6,8 +6,8 @@ Here and in `atoms`, `text` holds character table entries, a match starts at `st
 
 import numpy as np
 
-from weiseg.arrays import Codes
-from weiseg.kernel import inner
+from weiseg.kernels.arrays import Codes
+from weiseg.kernels.compiling import inner
 from weiseg.text.characters import ACCENT_SHIFT, FOLD_MASK, UPPER, WIDE
 
 MAX_LOCAL_PART = 64

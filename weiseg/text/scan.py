@@ -5,14 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from weiseg.arrays import Bytes, Codes, Ints
 from weiseg.errors import InvalidInputError, LimitExceededError
-from weiseg.kernel import inner, kernel
-from weiseg.keytable import EMPTY, extend
-from weiseg.lattice import CUT, FREE, JOIN
+from weiseg.kernels.arrays import Bytes, Codes, Ints
+from weiseg.kernels.compiling import inner, kernel
+from weiseg.kernels.keytable import EMPTY, extend
 from weiseg.text import atoms, links, rules, shapes
 from weiseg.text import characters as c
 from weiseg.text.characters import accents, character_table, class_of, folded
+from weiseg.text.gaps import CUT, FREE, JOIN
 
 MAX_CHARACTERS = 500_000_000
 """Offsets are int32, and a character takes up to four bytes of UTF-8."""

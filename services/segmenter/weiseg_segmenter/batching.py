@@ -9,11 +9,11 @@ from typing import NamedTuple
 
 from prometheus_client import Counter, Gauge, Histogram
 
-from weiseg.dictionary import Dictionary
+from weiseg.data.tokens import Offsets, Spans
+from weiseg.decoding.dictionary import Dictionary
 from weiseg.errors import DeadlineExceededError, OverloadedError
 from weiseg.segmenter import Segmenter
 from weiseg.serving.gate import SECONDS_BUCKETS
-from weiseg.tokens import Offsets, Spans
 from weiseg.v1.segmenter_pb2 import SegmentResponse
 
 BATCH_CHARACTERS = 1 << 16

@@ -11,15 +11,16 @@ from typing import NamedTuple
 
 from google.protobuf.message import DecodeError
 
-from weiseg.bundle import Bundle
-from weiseg.checks import check_name
-from weiseg.client.entries import compile_messages
-from weiseg.client.trainer import AsyncTrainerClient, dictionary_version
-from weiseg.dictionary import Dictionary
+from weiseg.client.trainer import AsyncTrainerClient
+from weiseg.data.checks import check_name
+from weiseg.decoding.dictionary import Dictionary
 from weiseg.errors import DamagedBundleError, WeisegError
-from weiseg.segmenter import Segmenter, compile_elsewhere
+from weiseg.model.bundle import Bundle
+from weiseg.segmenter import Segmenter
 from weiseg.serving.follower import Follower, keep_watching, report_model
 from weiseg.v1 import trainer_pb2
+from weiseg.wire.entries import compile_messages
+from weiseg.wire.trainer import dictionary_version
 
 _PATIENCE_SECONDS = 60
 
@@ -44,7 +45,6 @@ class Replica:
 
     async def load(self) -> None:
         """Starts from the cache, so that a restart needs no trainer."""
-        await asyncio.to_thread(compile_elsewhere)
         await self._swap_model(self._follower.last_known(self._channel))
         if self._follower.trainer:
             with suppress(OSError, ValueError, WeisegError):

@@ -2,13 +2,14 @@
 
 from collections.abc import AsyncIterator, Mapping
 
-from weiseg.checks import MAX_MESSAGE_BYTES, check_limit, check_name
-from weiseg.client.entries import compile_messages
-from weiseg.client.segmenter import MAX_CHARACTERS, MAX_TEXTS, OFFSET_UNITS
+from weiseg.data.checks import check_limit, check_name
 from weiseg.errors import InvalidInputError, NotFoundError
 from weiseg.serving.gate import Context
 from weiseg.text.rules import RULES
 from weiseg.v1 import segmenter_pb2 as pb
+from weiseg.wire import MAX_MESSAGE_BYTES
+from weiseg.wire.entries import compile_messages
+from weiseg.wire.segmenter import MAX_CHARACTERS, MAX_TEXTS, OFFSET_UNITS
 from weiseg_segmenter.batching import Batcher, Way
 from weiseg_segmenter.replica import Named, Replica
 

@@ -8,7 +8,7 @@ import click
 from weiseg.cli.clients import server_options
 
 if TYPE_CHECKING:
-    from weiseg.client.connection import Connection
+    from weiseg.wire.connection import Connection
 
 
 @click.command()

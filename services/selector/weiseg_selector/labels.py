@@ -5,12 +5,12 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from weiseg.client.selector_messages import annotation_message, sentence_of
 from weiseg.errors import InvalidInputError, NotFoundError, PreconditionError
 from weiseg.files.label import align, checked
 from weiseg.selection.scoring import format_id
 from weiseg.selection.splitting import sample_ids
 from weiseg.v1 import selector_pb2 as pb
+from weiseg.wire.selector import annotation_message, sentence_of
 from weiseg_selector import leases, limits
 from weiseg_selector.picking import describe
 from weiseg_selector.pools import Pool

@@ -5,7 +5,7 @@ import time
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 
-from weiseg.arrays import Keys
+from weiseg.kernels.arrays import Keys
 from weiseg.selection.repeats import Chosen
 from weiseg_selector.storage.commit import Commit, Locks
 from weiseg_selector.storage.records import draw_of, pack_contexts

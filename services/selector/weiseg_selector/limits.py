@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 
-from weiseg.checks import check_limit
+from weiseg.data.checks import check_limit
 from weiseg.errors import InvalidInputError
 from weiseg.selection.settings import MAX_BATCH_CHARACTERS, MAX_BATCH_ITEMS, MAX_POST_CHARACTERS
 from weiseg.v1 import selector_pb2 as pb

@@ -5,8 +5,8 @@ import logging
 import time
 from functools import lru_cache, partial
 
-from weiseg.bundle import Bundle
 from weiseg.errors import WeisegError
+from weiseg.model.bundle import Bundle
 from weiseg.segmenter import Segmenter
 from weiseg.selection.items import Post
 from weiseg.selection.local import LocalPool

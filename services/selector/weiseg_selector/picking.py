@@ -6,14 +6,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from weiseg.checks import check_limit
-from weiseg.client.selector_messages import sample_message
+from weiseg.data.checks import check_limit
 from weiseg.selection.greedy import Choice, Page, choose, page_ranges
 from weiseg.selection.items import Post, Waiting
 from weiseg.selection.repeats import Chosen
 from weiseg.selection.scoring import Scorer
 from weiseg.selection.settings import MAX_PICKS, Budget
 from weiseg.v1 import selector_pb2 as pb
+from weiseg.wire.selector import sample_message
 from weiseg_selector import epochs, leases, limits
 from weiseg_selector.pools import Pool
 from weiseg_selector.storage.commit import Commit, locked

@@ -7,14 +7,14 @@ from contextlib import suppress
 from dataclasses import asdict
 from itertools import chain
 
-from weiseg.checks import DEFAULT_NAME, check_limit, check_name
-from weiseg.client.selector_messages import settings_message
+from weiseg.data.checks import DEFAULT_NAME, check_limit, check_name
 from weiseg.errors import AlreadyExistsError, NotFoundError, PreconditionError
 from weiseg.selection.contexts import ContextTable
 from weiseg.selection.repeats import Chosen
 from weiseg.selection.scoring import Scorer
 from weiseg.selection.settings import Settings
 from weiseg.v1 import selector_pb2 as pb
+from weiseg.wire.selector import settings_message
 from weiseg_selector.models import Models
 from weiseg_selector.storage.backend import Backend
 from weiseg_selector.storage.commit import Commit, locked

@@ -20,7 +20,7 @@ async def run(host: "Host", redis: str | None, page_port: int | None) -> AsyncIt
     from concurrent.futures import ThreadPoolExecutor
     from functools import partial
 
-    from weiseg.checks import DEFAULT_NAME
+    from weiseg.data.checks import DEFAULT_NAME
     from weiseg.serving.access import Right
     from weiseg.v1.selector_pb2 import DESCRIPTOR
     from weiseg_selector.models import Models

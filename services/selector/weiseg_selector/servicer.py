@@ -5,10 +5,10 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from concurrent.futures import Executor
 from typing import Any, TypeVar
 
-from weiseg.client.selector_messages import budget_of, settings_of
 from weiseg.errors import InvalidInputError, OverloadedError
 from weiseg.serving.gate import Context
 from weiseg.v1 import selector_pb2 as pb
+from weiseg.wire.selector import budget_of, settings_of
 from weiseg_selector import forgetting, labels, limits, metrics, picking
 from weiseg_selector.ingest import Batch
 from weiseg_selector.pools import Pools, statuses

@@ -3,7 +3,6 @@
 import secrets
 from collections.abc import Iterator, Sequence
 
-from weiseg.client.selector_messages import budget_of
 from weiseg.selection.candidates import Candidates
 from weiseg.selection.contexts import ContextTable
 from weiseg.selection.greedy import choose
@@ -12,6 +11,7 @@ from weiseg.selection.scoring import Scorer
 from weiseg.selection.shortlist import Shortlist
 from weiseg.selection.strategies import is_weighted
 from weiseg.v1 import selector_pb2 as pb
+from weiseg.wire.selector import budget_of
 from weiseg_selector import leases, limits
 from weiseg_selector.ingest import MEMORY_SHARE, count_as_seen
 from weiseg_selector.picking import as_post, describe

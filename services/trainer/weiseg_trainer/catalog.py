@@ -4,9 +4,9 @@ from collections.abc import Iterable
 from datetime import UTC, datetime
 from typing import TypeVar
 
-from weiseg.bundle import Bundle
-from weiseg.checks import check_limit, check_name
+from weiseg.data.checks import check_limit, check_name
 from weiseg.errors import NotFoundError, PreconditionError
+from weiseg.model.bundle import Bundle
 from weiseg.v1.catalog_pb2 import Catalog
 from weiseg.v1.trainer_pb2 import Channel, Job, Model
 

@@ -15,13 +15,13 @@ from typing import Any
 
 from prometheus_client import Counter, Gauge
 
-from weiseg.client.failures import named_error
-from weiseg.client.trainer import job_state
 from weiseg.errors import OverloadedError, UnavailableError, WeisegError
 from weiseg.serving.gate import public_error
 from weiseg.serving.host import Host
 from weiseg.v1.catalog_pb2 import Catalog
 from weiseg.v1.trainer_pb2 import Job
+from weiseg.wire.failures import named_error
+from weiseg.wire.trainer import job_state
 from weiseg_trainer.catalog import find_job, has_ended
 from weiseg_trainer.store import Store
 from weiseg_trainer.worker import Order, Outcome

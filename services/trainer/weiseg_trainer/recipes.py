@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from weiseg.bundle import SHIPPED
+from weiseg.model.bundle import SHIPPED
 from weiseg.v1 import trainer_pb2
 from weiseg_trainer.catalog import find_model
 from weiseg_trainer.learning.recipe import Recipe

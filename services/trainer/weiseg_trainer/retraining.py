@@ -10,16 +10,16 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from weiseg.bundle import Bundle
-from weiseg.checks import DEFAULT_NAME
 from weiseg.client.selector import AsyncSelectorClient
-from weiseg.client.selector_messages import sentence_of
+from weiseg.data.checks import DEFAULT_NAME
+from weiseg.data.sentence import Sentence
 from weiseg.errors import InvalidInputError, PreconditionError, WeisegError
 from weiseg.files.labels import Label, format_labels
-from weiseg.sentence import Sentence
+from weiseg.model.bundle import Bundle
 from weiseg.serving.host import Host
 from weiseg.v1 import catalog_pb2
 from weiseg.v1.trainer_pb2 import Job, RetrainingPolicy, Round
+from weiseg.wire.selector import sentence_of
 from weiseg_trainer.catalog import add_model, find_model, has_ended, latest_job, promote, served_id
 from weiseg_trainer.jobs import Jobs
 from weiseg_trainer.recipes import recipe_arguments

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 
 import click
 
-from weiseg.folders import owning
 from weiseg.serving import Service
+from weiseg.system.folders import owning
 from weiseg_trainer.extra import require_training_extra
 
 if TYPE_CHECKING:

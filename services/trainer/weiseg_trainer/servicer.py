@@ -6,14 +6,14 @@ from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 
-from weiseg.bundle import Bundle
-from weiseg.checks import DEFAULT_NAME, check_limit, check_name
-from weiseg.client.trainer import open_verified
-from weiseg.client.transfer import files_under, read_chunks
+from weiseg.data.checks import DEFAULT_NAME, check_limit, check_name
 from weiseg.errors import NotFoundError, UnavailableError
+from weiseg.model.bundle import Bundle
 from weiseg.serving.gate import Context
 from weiseg.v1 import catalog_pb2
 from weiseg.v1 import trainer_pb2 as pb
+from weiseg.wire.trainer import open_verified
+from weiseg.wire.transfer import files_under, read_chunks
 from weiseg_trainer import catalog as index
 from weiseg_trainer import uploads
 from weiseg_trainer.jobs import Jobs

@@ -22,10 +22,10 @@ from typing import TypeVar
 
 from google.protobuf import json_format
 
-from weiseg.client.trainer import dictionary_version, open_verified
 from weiseg.errors import DamagedBundleError, InvalidInputError, PreconditionError
-from weiseg.folders import sync
+from weiseg.system.folders import sync
 from weiseg.v1.catalog_pb2 import Catalog
+from weiseg.wire.trainer import dictionary_version, open_verified
 from weiseg_trainer.catalog import listed_paths
 
 View = TypeVar("View")

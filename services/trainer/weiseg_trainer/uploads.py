@@ -6,14 +6,14 @@ from collections.abc import AsyncIterator
 from pathlib import Path
 from typing import Any, TypeVar
 
-from weiseg.checks import check_limit, check_name
-from weiseg.client.entries import compile_messages
-from weiseg.client.trainer import dictionary_version
-from weiseg.client.transfer import write_chunk
+from weiseg.data.checks import check_limit, check_name
 from weiseg.errors import InvalidInputError
 from weiseg.files.gold import read_gold
 from weiseg.files.words import read_words
 from weiseg.v1 import trainer_pb2 as pb
+from weiseg.wire.entries import compile_messages
+from weiseg.wire.trainer import dictionary_version
+from weiseg.wire.transfer import write_chunk
 
 Request = TypeVar(
     "Request", pb.TrainRequest, pb.UploadModelRequest, pb.PutDictionaryRequest, pb.RestoreRequest

@@ -13,8 +13,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from weiseg.data.sentence import Sentence
 from weiseg.files.gold import read_gold
-from weiseg.sentence import Sentence
 from weiseg.serving import logs
 from weiseg.serving.gate import public_error
 from weiseg_trainer.learning.recipe import Corpus, Progress, Recipe
@@ -39,7 +39,7 @@ class Outcome(NamedTuple):
 
 
 def carry_out(order: Order, report: Callable[[Progress], None]) -> Outcome:
-    from weiseg.scores import evaluate
+    from weiseg.evaluation import evaluate
     from weiseg.segmenter import Segmenter
     from weiseg_trainer.learning.labels import hold_out
     from weiseg_trainer.learning.train import train

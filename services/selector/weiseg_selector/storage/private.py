@@ -15,7 +15,7 @@ from pathlib import Path
 import redis
 
 from weiseg.errors import PreconditionError
-from weiseg.folders import owning
+from weiseg.system.folders import owning
 
 log = logging.getLogger("weiseg.selector")
 

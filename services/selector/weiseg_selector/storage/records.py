@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from weiseg.arrays import Keys
+from weiseg.kernels.arrays import Keys
 from weiseg.selection.contexts import ContextTable
 
 FORMAT_VERSION = 1

@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from weiseg.arrays import Doubles, Keys
 from weiseg.errors import NotFoundError
+from weiseg.kernels.arrays import Doubles, Keys
 from weiseg.selection.scoring import BATCH_SAMPLES, format_id
 from weiseg.v1 import selector_pb2 as pb
 from weiseg_selector.storage.backend import Backend

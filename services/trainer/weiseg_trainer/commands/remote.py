@@ -5,12 +5,13 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from weiseg.bundle import SHIPPED, Bundle
-from weiseg.client.connection import Connection
-from weiseg.client.trainer import TrainerClient, check_succeeded, job_state
+from weiseg.client.trainer import TrainerClient
 from weiseg.errors import InvalidInputError, WeisegError
-from weiseg.folders import require_vacant
+from weiseg.model.bundle import SHIPPED, Bundle
+from weiseg.system.folders import require_vacant
 from weiseg.v1 import trainer_pb2
+from weiseg.wire.connection import Connection
+from weiseg.wire.trainer import check_succeeded, job_state
 from weiseg_trainer.learning.recipe import Progress, Recipe, Report
 
 

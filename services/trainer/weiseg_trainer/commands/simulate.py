@@ -10,8 +10,8 @@ import click
 
 from weiseg.cli import options
 from weiseg.cli.pool_options import settings_options
+from weiseg.data.sentence import LANGUAGES
 from weiseg.selection.settings import CHOICES, Budget, Settings, StrategyName
-from weiseg.sentence import LANGUAGES
 from weiseg_trainer.commands.train import FILE, FOLDER
 from weiseg_trainer.extra import require_training_extra
 from weiseg_trainer.learning.recipe import PRESETS, Corpus, Recipe

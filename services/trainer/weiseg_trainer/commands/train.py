@@ -7,11 +7,11 @@ import click
 
 from weiseg.cli import options
 from weiseg.cli.clients import server_options
-from weiseg.sentence import LANGUAGES
+from weiseg.data.sentence import LANGUAGES
 from weiseg_trainer.learning.recipe import FEATURES, PRESETS, Corpus, Progress, Recipe
 
 if TYPE_CHECKING:
-    from weiseg.client.connection import Connection
+    from weiseg.wire.connection import Connection
 
 FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 FOLDER = click.Path(file_okay=False, path_type=Path)

@@ -4,7 +4,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from weiseg.arrays import Ints
+from weiseg.kernels.arrays import Ints
 
 
 def best_device() -> torch.device:

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from weiseg.arrays import Bools, Codes, Keys
-from weiseg.features import END, LEFT_AV, LEFT_PV, RIGHT_AV, RIGHT_PV
-from weiseg.kernel import inner, kernel
-from weiseg.keytable import EMPTY, extend
+from weiseg.kernels.arrays import Bools, Codes, Keys
+from weiseg.kernels.compiling import inner, kernel
+from weiseg.kernels.keytable import EMPTY, extend
+from weiseg.model.features import END, LEFT_AV, LEFT_PV, RIGHT_AV, RIGHT_PV
 from weiseg_trainer.learning.raw import Stretch
 
 MAX_SLOTS = 1 << 25

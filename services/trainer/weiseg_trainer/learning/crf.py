@@ -9,13 +9,14 @@ from pathlib import Path
 
 import numpy as np
 
-from weiseg.arrays import Bools
-from weiseg.crf import Templates, skip_keys
+from weiseg.data.sentence import Sentence
 from weiseg.errors import WeisegError
-from weiseg.features import Tables, look_up
-from weiseg.keytable import distinct
-from weiseg.lattice import CUT, FREE, tags_of
-from weiseg.sentence import Sentence
+from weiseg.kernels.arrays import Bools
+from weiseg.kernels.keytable import distinct
+from weiseg.model.crf import Templates, skip_keys
+from weiseg.model.features import Tables, look_up
+from weiseg.model.lattice import tags_of
+from weiseg.text.gaps import CUT, FREE
 from weiseg.text.scan import Scanner, Units
 from weiseg_trainer.learning import crfsuite
 from weiseg_trainer.learning.cache import Arrays
@@ -62,7 +63,7 @@ def _taught_units(gold: Sequence[Sentence], units: Units) -> Bools:
 def training_crf(
     gold: Sequence[Sentence], scanner: Scanner, tables: Tables, report: Report
 ) -> Iterator[Callable[[], Arrays]]:
-    """Starts the training, and gives a function that waits for the arrays of `weiseg.crf.Crf`."""
+    """Starts the training, and gives a function that waits for the arrays of `weiseg.model.crf.Crf`."""
     with tempfile.TemporaryDirectory() as scratch:
         keys = write_problem(gold, scanner, tables, Path(scratch))
         command = [sys.executable, "-P", "-m", crfsuite.__name__, scratch]

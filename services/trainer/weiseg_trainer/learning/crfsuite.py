@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 import pycrfsuite
 
-from weiseg.arrays import Floats, Ints
+from weiseg.kernels.arrays import Floats, Ints
 
 PROBLEM, MODEL, WEIGHTS = "problem.npz", "model.crfsuite", "weights.npz"
 ITERATIONS = 8

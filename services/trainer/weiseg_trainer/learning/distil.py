@@ -7,11 +7,11 @@ from itertools import islice
 import numpy as np
 import torch
 
+from weiseg.data.sentence import Sentence
 from weiseg.segmenter import Segmenter
 from weiseg.selection.items import Post
 from weiseg.selection.local import LocalPool
 from weiseg.selection.settings import Budget, Settings
-from weiseg.sentence import Sentence
 from weiseg.text.scan import Scanner
 from weiseg_trainer.learning.cache import Arrays, Cache
 from weiseg_trainer.learning.fit import Taught

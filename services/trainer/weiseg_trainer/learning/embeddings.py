@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from weiseg.arrays import Floats, Keys
-from weiseg.features import END, single_and_pair_keys
-from weiseg.keytable import find_all, key_table
+from weiseg.kernels.arrays import Floats, Keys
+from weiseg.kernels.keytable import find_all, key_table
+from weiseg.model.features import END, single_and_pair_keys
 from weiseg_trainer.learning.raw import RawText
 
 MAX_UNITS = 50_000_000

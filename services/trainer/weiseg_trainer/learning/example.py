@@ -4,8 +4,8 @@ import zlib
 from pathlib import Path
 from typing import NamedTuple
 
+from weiseg.data.sentence import Sentence
 from weiseg.files.gold import read_gold
-from weiseg.sentence import Sentence
 
 FOLDER = Path(__file__).parents[1] / "example_corpus"
 

@@ -12,8 +12,8 @@ from onnx import TensorProto, helper, numpy_helper
 from torch import Tensor
 
 from weiseg.errors import WeisegError
-from weiseg.network import open_session
-from weiseg.windows import MAX_STEPS, plan, tally
+from weiseg.model.network import open_session
+from weiseg.model.windows import MAX_STEPS, plan, tally
 from weiseg_trainer.learning.networks import BiLstm, Body, PeepholeLstm, Votes
 
 SCORE_SCALE = 0.5

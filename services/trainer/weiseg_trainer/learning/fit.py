@@ -9,13 +9,13 @@ import torch
 from torch import Tensor, nn
 from torch.optim import SGD, Adam, Optimizer, SparseAdam
 
-from weiseg import lattice
-from weiseg.arrays import Floats, Ints
-from weiseg.bundle import Bundle, pack_arrays
-from weiseg.features import Tables, look_up
-from weiseg.output import tokens_of
-from weiseg.scores import compare
-from weiseg.sentence import Sentence
+from weiseg.data.sentence import Sentence
+from weiseg.decoding.output import tokens_of
+from weiseg.evaluation import compare
+from weiseg.kernels.arrays import Floats, Ints
+from weiseg.model import lattice
+from weiseg.model.bundle import Bundle, pack_arrays
+from weiseg.model.features import Tables, look_up
 from weiseg.text.scan import Scanner, Units
 from weiseg_trainer.learning.batches import best_device, padded_rows, shuffled_batches, sized_batches
 from weiseg_trainer.learning.embeddings import Embeddings

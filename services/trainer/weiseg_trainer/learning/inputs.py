@@ -7,8 +7,9 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from weiseg.arrays import Ints, Keys
-from weiseg.features import (
+from weiseg.kernels.arrays import Ints, Keys
+from weiseg.kernels.keytable import find_all, key_table
+from weiseg.model.features import (
     AV_COLUMNS,
     NUMBER_COLUMNS,
     PMI_COLUMNS,
@@ -18,8 +19,7 @@ from weiseg.features import (
     Tables,
     numbers,
 )
-from weiseg.keytable import find_all, key_table
-from weiseg.network import row_ids
+from weiseg.model.network import row_ids
 from weiseg.text import shapes
 from weiseg.text.scan import Units
 from weiseg_trainer.learning.cache import Arrays
@@ -142,7 +142,7 @@ class InputLayer(nn.Module):
 
     @torch.no_grad()
     def folded(self) -> Arrays:
-        """The arrays of `weiseg.network.Network`. The rows of pairs, its bulk, take a byte a number."""
+        """The arrays of `weiseg.model.network.Network`. The rows of pairs, its bulk, take a byte a number."""
         singles = (self.singles.weight + self.single_vectors) @ self.projection[0]
         pairs = torch.einsum("pe,sew->psw", self.pairs.weight + self.pair_vectors, self.projection[1:])
         if self.continues:

@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from weiseg.arrays import Ints, Keys
 from weiseg.files.words import read_words
+from weiseg.kernels.arrays import Ints, Keys
 from weiseg_trainer.learning import statistics
 from weiseg_trainer.learning.cache import Arrays, Cache, digest_files
 from weiseg_trainer.learning.counts import Strings, count_strings
@@ -26,7 +26,7 @@ class Knowledge:
         self._strings: Strings | None = None
 
     def tables(self) -> Arrays:
-        """The arrays of `weiseg.features.Tables`, and `word_factors` for training."""
+        """The arrays of `weiseg.model.features.Tables`, and `word_factors` for training."""
         settings, raw = self._settings, bool(self.raw.paths)
         makers: dict[str, tuple[bool, Callable[[], tuple[Keys, Ints]]]] = {
             "pmi": (settings.pmi, lambda: statistics.pmi_table(self._counted())),

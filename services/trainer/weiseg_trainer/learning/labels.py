@@ -6,9 +6,9 @@ from itertools import chain
 
 import numpy as np
 
-from weiseg.arrays import Bytes, Ints
-from weiseg.lattice import CUT, FREE, JOIN
-from weiseg.sentence import Sentence
+from weiseg.data.sentence import Sentence
+from weiseg.kernels.arrays import Bytes, Ints
+from weiseg.text.gaps import CUT, FREE, JOIN
 from weiseg.text.rules import ALL_ON, RULES
 from weiseg.text.scan import Scanner, Units
 

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from weiseg.arrays import Codes, Ints, Keys
-from weiseg.entry import Entry
-from weiseg.features import MAX_WORD_UNITS
-from weiseg.kernel import kernel
-from weiseg.keytable import EMPTY, extend, trie_entries
+from weiseg.data.entry import Entry
+from weiseg.kernels.arrays import Codes, Ints, Keys
+from weiseg.kernels.compiling import kernel
+from weiseg.kernels.keytable import EMPTY, extend, trie_entries
+from weiseg.model.features import MAX_WORD_UNITS
 from weiseg.text.scan import Scanner
 
 _MAX_TAGS = 15

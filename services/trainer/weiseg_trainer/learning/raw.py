@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from weiseg.arrays import Bools, Bytes, Codes, Ints, Keys
-from weiseg.features import END
 from weiseg.files.lines import read_lines
-from weiseg.kernel import kernel
-from weiseg.keytable import EMPTY, extend
+from weiseg.kernels.arrays import Bools, Bytes, Codes, Ints, Keys
+from weiseg.kernels.compiling import kernel
+from weiseg.kernels.keytable import EMPTY, extend
+from weiseg.model.features import END
 from weiseg.text import shapes
 from weiseg.text.scan import Scanner
 from weiseg_trainer.learning.cache import digest_files

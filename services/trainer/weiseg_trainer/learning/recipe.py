@@ -5,8 +5,8 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
+from weiseg.data.sentence import LANGUAGES, Sentence
 from weiseg.errors import InvalidInputError
-from weiseg.sentence import LANGUAGES, Sentence
 
 FEATURES = ("pretrained", "pmi", "av", "pv", "ap", "viterbi", "crf")
 NetworkKind = Literal["bilstm", "votes", "peephole"]

@@ -1,9 +1,9 @@
-"""From counts and embeddings to the papers' statistics, packed as `weiseg.features` reads them."""
+"""From counts and embeddings to the papers' statistics, packed as `weiseg.model.features` reads them."""
 
 import numpy as np
 
-from weiseg import features
-from weiseg.arrays import Doubles, Floats, Ints, Keys
+from weiseg.kernels.arrays import Doubles, Floats, Ints, Keys
+from weiseg.model import features
 from weiseg.text.scan import Scanner
 from weiseg_trainer.learning.counts import Strings
 

@@ -7,10 +7,10 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from weiseg.arrays import Floats, Ints
+from weiseg.data.sentence import Sentence
 from weiseg.errors import NotFoundError, PreconditionError
-from weiseg.lattice import allowed_tags
-from weiseg.sentence import Sentence
+from weiseg.kernels.arrays import Floats, Ints
+from weiseg.model.lattice import allowed_tags
 from weiseg.text.scan import Scanner, Units
 from weiseg_trainer.learning.batches import best_device, padded_rows, shuffled_batches, sized_batches
 from weiseg_trainer.learning.cache import Arrays, Cache, digest

@@ -9,14 +9,14 @@ from typing import get_args
 
 import numpy as np
 
-from weiseg.bundle import SHIPPED, Bundle, Manifest, pack_arrays, write_bundle
+from weiseg.data.sentence import Sentence
 from weiseg.errors import InvalidInputError
-from weiseg.features import Tables
-from weiseg.folders import require_vacant
-from weiseg.keytable import distinct
-from weiseg.scores import evaluate, word_keys
+from weiseg.evaluation import evaluate, word_keys
+from weiseg.kernels.keytable import distinct
+from weiseg.model.bundle import SHIPPED, Bundle, Manifest, pack_arrays, write_bundle
+from weiseg.model.features import Tables
 from weiseg.segmenter import Segmenter
-from weiseg.sentence import Sentence
+from weiseg.system.folders import require_vacant
 from weiseg.text.rules import ALL_ON
 from weiseg.text.scan import Scanner
 from weiseg_trainer.learning.cache import Cache

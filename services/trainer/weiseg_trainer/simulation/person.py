@@ -4,8 +4,8 @@ from bisect import bisect_left
 from itertools import pairwise
 from operator import attrgetter
 
+from weiseg.data.sentence import Sentence
 from weiseg.selection.items import Sample
-from weiseg.sentence import Sentence
 
 
 def questions(sample: Sample, quick: bool) -> set[int]:

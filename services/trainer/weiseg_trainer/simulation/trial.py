@@ -7,13 +7,13 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
+from weiseg.data.sentence import Sentence
 from weiseg.errors import InvalidInputError
-from weiseg.scores import evaluate
+from weiseg.evaluation import evaluate
 from weiseg.segmenter import Segmenter
 from weiseg.selection.items import Post
 from weiseg.selection.local import LocalPool
 from weiseg.selection.settings import Budget, Settings
-from weiseg.sentence import Sentence
 from weiseg_trainer.learning.cache import digest, digest_files
 from weiseg_trainer.learning.recipe import Corpus, Recipe
 from weiseg_trainer.learning.train import train

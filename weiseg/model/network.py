@@ -8,16 +8,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from weiseg import simd
-from weiseg.arrays import Bytes, Codes, Floats, Ints, Keys, Quantised, Shorts, aligned_zeros
 from weiseg.errors import DamagedBundleError
-from weiseg.features import NUMBER_COLUMNS, WORD_SLOTS, Features, Tables, numbers
-from weiseg.kernel import kernel
-from weiseg.keytable import find_all, key_table
-from weiseg.lattice import NO_TRANSITIONS
+from weiseg.kernels import simd
+from weiseg.kernels.arrays import Bytes, Codes, Floats, Ints, Keys, Quantised, Shorts, aligned_zeros
+from weiseg.kernels.compiling import kernel
+from weiseg.kernels.keytable import find_all, key_table
+from weiseg.model.features import NUMBER_COLUMNS, WORD_SLOTS, Features, Tables, numbers
+from weiseg.model.lattice import NO_TRANSITIONS
+from weiseg.model.windows import FIRST, LENGTH, plan, tally
 from weiseg.text import shapes
 from weiseg.text.scan import Units
-from weiseg.windows import FIRST, LENGTH, plan, tally
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # read at import; the API's switch comes too late
 import onnxruntime

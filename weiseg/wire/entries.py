@@ -3,11 +3,11 @@
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
-from weiseg.entry import Entry
+from weiseg.data.entry import Entry
 from weiseg.v1.segmenter_pb2 import DictionaryEntry
 
 if TYPE_CHECKING:
-    from weiseg.dictionary import Dictionary
+    from weiseg.decoding.dictionary import Dictionary
 
 
 def to_message(entry: str | Entry) -> DictionaryEntry:
@@ -17,7 +17,7 @@ def to_message(entry: str | Entry) -> DictionaryEntry:
 
 
 def compile_messages(messages: Iterable[DictionaryEntry]) -> "Dictionary":
-    from weiseg.dictionary import Dictionary
+    from weiseg.decoding.dictionary import Dictionary
 
     return Dictionary(
         Entry(m.word, m.frequency if m.HasField("frequency") else None, "", m.forced, tuple(m.cuts))

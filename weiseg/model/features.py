@@ -6,10 +6,10 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from weiseg.arrays import Bytes, Codes, Floats, Ints, Keys, Shorts
-from weiseg.kernel import inner, kernel
-from weiseg.keytable import EMPTY, extend, find_all, key_table
-from weiseg.lattice import CUT
+from weiseg.kernels.arrays import Bytes, Codes, Floats, Ints, Keys, Shorts
+from weiseg.kernels.compiling import inner, kernel
+from weiseg.kernels.keytable import EMPTY, extend, find_all, key_table
+from weiseg.text.gaps import CUT
 from weiseg.text.scan import Units
 
 END = 0x10FFFF

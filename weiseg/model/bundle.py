@@ -12,14 +12,14 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from weiseg.data.sentence import LANGUAGES
 from weiseg.errors import DamagedBundleError, NotFoundError
-from weiseg.folders import new_folder
-from weiseg.sentence import LANGUAGES
+from weiseg.system.folders import new_folder
 from weiseg.text.rules import RULES
 
 FORMAT_VERSION = 1
 MANIFEST = "manifest.json"
-SHIPPED_FOLDER = Path(__file__).with_name("models") / "zh"
+SHIPPED_FOLDER = Path(__file__).parents[1] / "models" / "zh"
 SHIPPED = {"zh": MANIFEST, "zh-fast": "manifest-fast.json"}
 """The shipped models are two manifests in one folder, so that they share their tables."""
 

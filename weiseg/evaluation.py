@@ -6,14 +6,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from weiseg.arrays import Keys
-from weiseg.dictionary import spelling_keys
+from weiseg.data.sentence import Sentence
+from weiseg.data.tokens import Spans
+from weiseg.decoding.dictionary import spelling_keys
 from weiseg.errors import InvalidInputError
+from weiseg.kernels.arrays import Keys
 from weiseg.segmenter import Segmenter
-from weiseg.sentence import Sentence
 from weiseg.text.characters import character_table
 from weiseg.text.scan import code_points
-from weiseg.tokens import Spans
 
 Span = tuple[int, int]
 

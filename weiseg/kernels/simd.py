@@ -12,7 +12,7 @@ from numba import types
 from numba.extending import intrinsic, models, register_model
 from numpy.typing import NDArray
 
-from weiseg.arrays import Keys
+from weiseg.kernels.arrays import Keys
 
 LINE_SLOTS = 8
 """The 64-bit numbers in a cache line."""

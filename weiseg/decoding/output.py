@@ -6,16 +6,16 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from weiseg import lattice
-from weiseg.arrays import Bytes, Codes, Floats, Ints
-from weiseg.dictionary import MAX_INSIDE_UNITS
+from weiseg.data.tokens import KINDS, Offsets, Spans, by_text
+from weiseg.decoding.dictionary import MAX_INSIDE_UNITS
 from weiseg.errors import InvalidInputError
-from weiseg.kernel import kernel
-from weiseg.keytable import EMPTY, extend
-from weiseg.lattice import B, E, M, S
+from weiseg.kernels.arrays import Bytes, Codes, Floats, Ints
+from weiseg.kernels.compiling import kernel
+from weiseg.kernels.keytable import EMPTY, extend
+from weiseg.model import lattice
+from weiseg.model.lattice import B, E, M, S
 from weiseg.text import shapes
 from weiseg.text.scan import Units
-from weiseg.tokens import KINDS, Offsets, Spans, by_text
 
 _SHARING_FROM, _RECENT_WORDS = 1000, 1 << 14
 _NOTHING_INSIDE = np.zeros(0, np.uint32)

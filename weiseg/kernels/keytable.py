@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from weiseg import simd
-from weiseg.arrays import Ints, Keys, aligned_zeros
 from weiseg.errors import LimitExceededError
-from weiseg.kernel import inner, kernel
+from weiseg.kernels import simd
+from weiseg.kernels.arrays import Ints, Keys, aligned_zeros
+from weiseg.kernels.compiling import inner, kernel
 
 EMPTY = np.uint64(0x243F6A8885A308D3)
 """The key of the empty string."""

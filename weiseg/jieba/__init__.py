@@ -10,12 +10,12 @@ from collections.abc import Iterable, Iterator
 from itertools import accumulate
 from typing import Any
 
-from weiseg.dictionary import MAX_ENTRY_CHARACTERS, Dictionary
-from weiseg.entry import Entry
+from weiseg.data.entry import Entry
+from weiseg.data.whitespace import spans_with_whitespace, with_whitespace
+from weiseg.decoding.dictionary import MAX_ENTRY_CHARACTERS, Dictionary
 from weiseg.errors import InvalidInputError, LimitExceededError
 from weiseg.files.words import parse_words, read_words
 from weiseg.segmenter import Segmenter
-from weiseg.whitespace import spans_with_whitespace, with_whitespace
 
 Text = str | bytes
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
-from weiseg.checks import check_limit, check_name
+from weiseg.data.checks import check_limit, check_name
 from weiseg.errors import InvalidInputError
 from weiseg.v1.trainer_pb2 import FileChunk
 

@@ -7,12 +7,12 @@
 
 import numpy as np
 
-from weiseg.arrays import Bools, Bytes, Doubles, Floats, Ints
-from weiseg.kernel import inner, kernel
+from weiseg.kernels.arrays import Bools, Bytes, Doubles, Floats, Ints
+from weiseg.kernels.compiling import inner, kernel
+from weiseg.text.gaps import CUT, JOIN
 
 B, M, E, S = range(4)
 TAGS = "BMES"
-FREE, CUT, JOIN = range(3)
 NO_TRANSITIONS = np.zeros((4, 4), np.float32)
 LEGAL = np.array([[0, 1, 1, 0], [0, 1, 1, 0], [1, 0, 0, 1], [1, 0, 0, 1]], np.bool_)
 

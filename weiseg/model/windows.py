@@ -5,9 +5,9 @@ A window is a row of (first unit, length, first kept, end of kept).
 
 import numpy as np
 
-from weiseg import simd
-from weiseg.arrays import Floats, Ints
-from weiseg.kernel import inner, kernel
+from weiseg.kernels import simd
+from weiseg.kernels.arrays import Floats, Ints
+from weiseg.kernels.compiling import inner, kernel
 
 MAX_STEPS = 256
 """A longer text is scored in windows of this many units."""

@@ -4,9 +4,9 @@ from collections.abc import Iterable, Mapping
 from dataclasses import asdict
 from typing import Any
 
+from weiseg.data.sentence import Sentence
 from weiseg.selection.items import Sample
 from weiseg.selection.settings import CHOICES, Budget, Settings
-from weiseg.sentence import Sentence
 from weiseg.v1 import selector_pb2 as pb
 
 

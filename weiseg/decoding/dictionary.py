@@ -5,15 +5,15 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from weiseg.arrays import Bools, Bytes, Codes, Floats, Ints, Keys, Shorts
-from weiseg.entry import Entry
+from weiseg.data.entry import Entry
 from weiseg.errors import InvalidInputError, LimitExceededError
-from weiseg.features import BEGIN_2, BEGIN_3, BEGIN_LONG, MIDDLE_3, MIDDLE_LONG
-from weiseg.kernel import inner, kernel
-from weiseg.keytable import EMPTY, expect, extend, find, key_table, trie_entries
-from weiseg.lattice import CUT, JOIN
+from weiseg.kernels.arrays import Bools, Bytes, Codes, Floats, Ints, Keys, Shorts
+from weiseg.kernels.compiling import inner, kernel
+from weiseg.kernels.keytable import EMPTY, expect, extend, find, key_table, trie_entries
+from weiseg.model.features import BEGIN_2, BEGIN_3, BEGIN_LONG, MIDDLE_3, MIDDLE_LONG
 from weiseg.text import characters as c
 from weiseg.text.characters import character_table, class_of, folded
+from weiseg.text.gaps import CUT, JOIN
 from weiseg.text.scan import Units, code_points, spell
 
 MAX_ENTRY_CHARACTERS = 100

@@ -9,8 +9,8 @@ from typing import Any
 import grpc
 from google.protobuf.descriptor import MethodDescriptor, ServiceDescriptor
 
-from weiseg.client import DEFAULT_SERVER
 from weiseg.errors import InvalidInputError
+from weiseg.wire import DEFAULT_SERVER
 
 KEEPALIVE_OPTIONS = [("grpc.keepalive_time_ms", 30_000), ("grpc.http2.max_pings_without_data", 0)]
 """Both ends ping while a call is open, so that a stream to a vanished machine ends."""

@@ -4,7 +4,6 @@ import re
 
 from weiseg.errors import InvalidInputError, LimitExceededError
 
-MAX_MESSAGE_BYTES = 8 << 20
 DEFAULT_NAME = "default"
 
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,63}")

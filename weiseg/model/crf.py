@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from weiseg import simd
-from weiseg.arrays import Bytes, Codes, Floats, Ints, Keys, Shorts
-from weiseg.features import CEILING_SHIFT, CEILINGS, END, WORD_SLOTS, Features, Tables
-from weiseg.kernel import kernel
-from weiseg.keytable import extend, find_all, key_table
+from weiseg.kernels import simd
+from weiseg.kernels.arrays import Bytes, Codes, Floats, Ints, Keys, Shorts
+from weiseg.kernels.compiling import kernel
+from weiseg.kernels.keytable import extend, find_all, key_table
+from weiseg.model.features import CEILING_SHIFT, CEILINGS, END, WORD_SLOTS, Features, Tables
 from weiseg.text import shapes
 from weiseg.text.scan import Units
 

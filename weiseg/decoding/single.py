@@ -7,15 +7,16 @@ from functools import partial
 
 import numpy as np
 
-from weiseg import lattice, network, output
-from weiseg.arrays import Bools, Bytes, Codes, Floats, Ints, Keys, Quantised, Shorts
-from weiseg.dictionary import NO_MATCHES, Dictionary, constrain, find_matches, known_lengths
-from weiseg.features import Tables, look_up_columns
-from weiseg.kernel import inner, kernel
-from weiseg.lattice import NO_TRANSITIONS
+from weiseg.decoding import output
+from weiseg.decoding.dictionary import NO_MATCHES, Dictionary, constrain, find_matches, known_lengths
+from weiseg.kernels.arrays import Bools, Bytes, Codes, Floats, Ints, Keys, Quantised, Shorts
+from weiseg.kernels.compiling import inner, kernel
+from weiseg.model import lattice, network
+from weiseg.model.features import Tables, look_up_columns
+from weiseg.model.lattice import NO_TRANSITIONS
+from weiseg.model.windows import MAX_STEPS, plan, tally
 from weiseg.text.characters import character_table
 from weiseg.text.scan import Scanner, Units, codes_of, scan_columns
-from weiseg.windows import MAX_STEPS, plan, tally
 
 MAX_CHARACTERS = MAX_STEPS
 """Up to here a text is one window."""

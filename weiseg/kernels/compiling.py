@@ -8,7 +8,7 @@ from typing import Any, TypeVar, cast
 import numba
 from numba.core import event
 
-from weiseg.kernel_cache import KernelCache
+from weiseg.kernels.cache import KernelCache, user_folder
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -44,12 +44,10 @@ class _FirstRunNotice(event.Listener):  # type: ignore[misc]
             self.seconds_left -= time.monotonic() - self.since
             self.since = time.monotonic()
             if self.seconds_left <= 0:
-                later = (
-                    "later runs start at once"
-                    if KernelCache(function).is_writable()
-                    else "to keep the result for later runs, name a writable folder in NUMBA_CACHE_DIR"
+                logging.getLogger("weiseg").warning(
+                    "weiseg is compiling for this machine; later runs start at once if %s can be written to",
+                    user_folder(),
                 )
-                logging.getLogger("weiseg").warning("weiseg is compiling for this machine; %s", later)
 
 
 _NOTICE = _FirstRunNotice()

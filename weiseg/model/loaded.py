@@ -4,11 +4,11 @@ from collections.abc import Callable
 from functools import cached_property
 from typing import Literal, TypeVar
 
-from weiseg.bundle import Bundle
-from weiseg.crf import Crf
 from weiseg.errors import DamagedBundleError, InvalidInputError
-from weiseg.features import Tables
-from weiseg.network import Network
+from weiseg.model.bundle import Bundle
+from weiseg.model.crf import Crf
+from weiseg.model.features import Tables
+from weiseg.model.network import Network
 
 Scorer = Literal["network", "crf"]
 Part = TypeVar("Part")

@@ -1,0 +1,1 @@
+"""What is built on the segmenter's words, and loaded only when it is used."""

@@ -1,0 +1,1 @@
+"""Tokens, entries and sentences: plain types that need no numba."""

@@ -1,0 +1,1 @@
+"""A model: its bundle on disk, its features, its scorers and the lattice over their scores."""

@@ -1,0 +1,1 @@
+"""Folders and processes, as the operating system offers them."""

@@ -1,0 +1,4 @@
+"""Limits, messages and transfers, for clients and servers alike."""
+
+DEFAULT_SERVER = "127.0.0.1:50051"
+MAX_MESSAGE_BYTES = 8 << 20
