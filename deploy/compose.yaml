@@ -29,6 +29,8 @@ x-weiseg: &weiseg
 
 x-token: &token
   WEISEG_TOKEN: ${WEISEG_TOKEN:?set WEISEG_TOKEN in deploy/.env}
+  # Optional: the token to give to labellers.
+  WEISEG_LABEL_TOKEN: ${WEISEG_LABEL_TOKEN:-}
 
 services:
   segmenter:

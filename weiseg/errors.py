@@ -39,6 +39,12 @@ class PreconditionError(WeisegError):
     status = "FAILED_PRECONDITION"
 
 
+class ConflictError(WeisegError):
+    """Somebody changed a label after the caller read it. Read it again, then decide."""
+
+    status = "ABORTED"
+
+
 class DamagedBundleError(WeisegError):
     """A bundle is incomplete, altered or of an unknown format."""
 

@@ -9,7 +9,8 @@ image:
 
 auth:
   # A Secret of your own, in place of the generated one. It needs the keys `token` and, for the chart's Redis,
-  # `redis-password` (letters and digits). It may have `segment-token`, `select-token` and `train-token`.
+  # `redis-password` (letters and digits). It may have `segment-token`, `label-token`, `select-token` and
+  # `train-token`.
   existingSecret: ""
 
 tls:

@@ -21,6 +21,8 @@ _INNER_SPACES = str.maketrans(" \xa0\u3000", "___")
 
 
 class Options(TypedDict, total=False):
+    model: str
+    """A shipped name, or the id of a served or pinned model. By default, the model that is served now."""
     search: bool
     confidence: bool
     offsets: Offsets
@@ -78,6 +80,7 @@ def _request(texts: Sequence[str], options: Options, words: bool = True) -> pb.S
         if (offsets := options.get("offsets", "codepoint")) not in OFFSET_UNITS:
             raise InvalidInputError(f"offsets must be one of {', '.join(OFFSET_UNITS)}")
         request.offset_unit = OFFSET_UNITS[offsets]
+        request.model = options.get("model", "")
         request.search = options.get("search", False)
         request.include_confidences = options.get("confidence", False)
         request.rules.update(options.get("rules", {}))
@@ -154,8 +157,8 @@ class _SegmenterCalls:
         return map(request, batches)
 
     @unary("GetModel", pb.GetModelResponse)
-    def get_model(self) -> Any:
-        return pb.GetModelRequest()
+    def get_model(self, model: str = "") -> Any:
+        return pb.GetModelRequest(model=model)
 
 
 class SegmenterClient(_SegmenterCalls, Client):

@@ -8,12 +8,22 @@ from weiseg.errors import PermissionDeniedError, UnauthenticatedError
 
 
 class Right(Flag):
+    """What a token may do. A call that names several rights needs any one of them."""
+
     SEGMENT = auto()
+    LABEL = auto()
+    """Take samples and label them. Every token that may select has this right too."""
     SELECT = auto()
-    """Select and label."""
+    """Fill, create and delete pools."""
     TRAIN = auto()
     """Train and promote."""
-    ANY = SEGMENT | SELECT | TRAIN
+    FOLLOW = SEGMENT | SELECT | TRAIN
+    """For the calls by which a replica downloads models and dictionaries."""
+    ANY = SEGMENT | LABEL | SELECT | TRAIN
+
+    @property
+    def names(self) -> list[str]:
+        return [str(right.name).lower() for right in self]
 
 
 class Access:
@@ -30,16 +40,20 @@ class Access:
     def has_tokens(self) -> bool:
         return bool(self._rights)
 
-    def check(self, authorization: str, needed: Right) -> None:
-        """Raises unless the value of an `authorization` header grants one of the rights in `needed`."""
+    def rights(self, authorization: str) -> Right:
+        """The rights that the value of an `authorization` header grants. An unknown token raises."""
         if not self._rights:
-            return
+            return Right.ANY
         scheme, _, token = authorization.partition(" ")
         granted = self._rights.get(_digest(token)) if scheme.lower() == "bearer" else None
         if granted is None:
             raise UnauthenticatedError("this server needs a valid bearer token; give it with --token")
-        if not granted & needed:
-            raise PermissionDeniedError(f"the token lacks the right '{str(needed.name).lower()}'")
+        return granted
+
+    def check(self, authorization: str, needed: Right) -> None:
+        """Raises unless the value of an `authorization` header grants one of the rights in `needed`."""
+        if self._rights and not self.rights(authorization) & needed:
+            raise PermissionDeniedError(f"the token lacks the right {' or '.join(map(repr, needed.names))}")
 
 
 def _digest(token: str) -> bytes:

@@ -19,8 +19,9 @@ from weiseg.errors import PreconditionError, WeisegError
 from weiseg.serving import logs
 from weiseg.serving.access import Access, Right
 from weiseg.serving.follower import Follower
-from weiseg.serving.gate import Gate
+from weiseg.serving.gate import Context, Gate
 from weiseg.serving.settings import Settings
+from weiseg.v1 import access_pb2
 from weiseg.wire import MAX_MESSAGE_BYTES
 from weiseg.wire.connection import KEEPALIVE_OPTIONS, Connection
 
@@ -31,6 +32,16 @@ _READY = prometheus_client.Gauge("weiseg_ready", "1 while the service is ready",
 _EXCLUSIVE_PORT = ("grpc.so_reuseport", 0)
 
 log = logging.getLogger("weiseg.host")
+
+
+class _AccessServicer:
+    def __init__(self, access: Access) -> None:
+        self._access = access
+
+    async def GetRights(self, _request: object, context: Context) -> access_pb2.GetRightsResponse:
+        headers: dict[str, Any] = dict(context.invocation_metadata() or ())
+        rights = self._access.rights(headers.get("authorization", ""))
+        return access_pb2.GetRightsResponse(rights=rights.names)
 
 
 class Host:
@@ -105,6 +116,9 @@ class Host:
     async def run(self) -> None:
         self.ports["grpc"] = self._listen(self._server, self.settings.port, self.settings.grpc_credentials())
         await self._start_side_ports()
+        self.add(
+            access_pb2.DESCRIPTOR.services_by_name["AccessService"], _AccessServicer(self.access), Right.ANY
+        )
         for runner in self._services.values():
             await self._stack.enter_async_context(runner(self))
         self._stack.push_async_callback(self._cancel_tasks)

@@ -28,6 +28,7 @@ class Settings:
     selector: str | None
     token: tuple[str, ...] = field(repr=False)
     segment_token: tuple[str, ...] = field(repr=False)
+    label_token: tuple[str, ...] = field(repr=False)
     select_token: tuple[str, ...] = field(repr=False)
     train_token: tuple[str, ...] = field(repr=False)
     peer_token: str | None = field(repr=False)
@@ -68,7 +69,8 @@ class Settings:
         for tokens, right in (
             (self.token, Right.ANY),
             (self.segment_token, Right.SEGMENT),
-            (self.select_token, Right.SELECT),
+            (self.label_token, Right.LABEL),
+            (self.select_token, Right.SELECT | Right.LABEL),
             (self.train_token, Right.TRAIN),
         ):
             yield from ((token, right) for token in tokens)

@@ -75,6 +75,8 @@ class _TokenKindEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_TokenKind.V
     """An emoji, as a whole grapheme cluster."""
     TOKEN_KIND_TOPIC: _TokenKind.ValueType  # 10
     """Either mark of a #topic#."""
+    TOKEN_KIND_MARKUP: _TokenKind.ValueType  # 11
+    """An HTML entity or tag, such as &nbsp; or <br>."""
 
 class TokenKind(_TokenKind, metaclass=_TokenKindEnumTypeWrapper):
     """What a token is."""
@@ -101,6 +103,8 @@ TOKEN_KIND_EMOJI: TokenKind.ValueType  # 9
 """An emoji, as a whole grapheme cluster."""
 TOKEN_KIND_TOPIC: TokenKind.ValueType  # 10
 """Either mark of a #topic#."""
+TOKEN_KIND_MARKUP: TokenKind.ValueType  # 11
+"""An HTML entity or tag, such as &nbsp; or <br>."""
 Global___TokenKind: _TypeAlias = TokenKind  # noqa: Y015
 
 @_typing.final
@@ -113,12 +117,15 @@ class DictionaryEntry(_message.Message):
     FREQUENCY_FIELD_NUMBER: _builtins.int
     FORCED_FIELD_NUMBER: _builtins.int
     CUTS_FIELD_NUMBER: _builtins.int
+    TAG_FIELD_NUMBER: _builtins.int
     word: _builtins.str
     """The word: at most 100 characters. It may hold spaces and symbols."""
     frequency: _builtins.int
     """How often the word occurs, as in jieba; 0 means that it is never one word. Default: unknown."""
     forced: _builtins.bool
     """Keep the word whole in any context. Default: false."""
+    tag: _builtins.str
+    """The word's part of speech, which wins over the tagger's. Default: none."""
     @_builtins.property
     def cuts(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
         """Force a split at exactly these offsets inside the word, in characters. Default: none."""
@@ -130,10 +137,11 @@ class DictionaryEntry(_message.Message):
         frequency: _builtins.int | None = ...,
         forced: _builtins.bool = ...,
         cuts: _abc.Iterable[_builtins.int] | None = ...,
+        tag: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_frequency", b"_frequency", "frequency", b"frequency"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_frequency", b"_frequency", "cuts", b"cuts", "forced", b"forced", "frequency", b"frequency", "word", b"word"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_frequency", b"_frequency", "cuts", b"cuts", "forced", b"forced", "frequency", b"frequency", "tag", b"tag", "word", b"word"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__frequency: _TypeAlias = _typing.Literal["frequency"]  # noqa: Y015
     _WhichOneofArgType__frequency: _TypeAlias = _typing.Literal["_frequency", b"_frequency"]  # noqa: Y015
@@ -175,6 +183,10 @@ class SegmentRequest(_message.Message):
     RULES_FIELD_NUMBER: _builtins.int
     DICTIONARIES_FIELD_NUMBER: _builtins.int
     USER_WORDS_FIELD_NUMBER: _builtins.int
+    MODEL_FIELD_NUMBER: _builtins.int
+    INCLUDE_TAGS_FIELD_NUMBER: _builtins.int
+    INCLUDE_POSITIONS_FIELD_NUMBER: _builtins.int
+    INCLUDE_TERMS_FIELD_NUMBER: _builtins.int
     include_words: _builtins.bool
     """Send the words as well as their offsets. Default: false."""
     include_confidences: _builtins.bool
@@ -183,6 +195,16 @@ class SegmentRequest(_message.Message):
     """Add the words inside long words, for a search index. Starts never go backwards. Default: false."""
     offset_unit: Global___OffsetUnit.ValueType
     """What offsets count. Default: code points."""
+    model: _builtins.str
+    """The model that must answer: a shipped name such as zh, or the id of a model that is served, shipped or
+    pinned in the trainer. Any other gives NOT_FOUND. Default: the model that is served now.
+    """
+    include_tags: _builtins.bool
+    """Send each token's part of speech. Default: false."""
+    include_positions: _builtins.bool
+    """Send each token's position and position length, for phrase queries in a search index. Default: false."""
+    include_terms: _builtins.bool
+    """Send each token's folded form, for a search index. Default: false."""
     @_builtins.property
     def texts(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """At most 10,000 texts, and 1,000,000 characters in all. An empty text has no words."""
@@ -210,10 +232,14 @@ class SegmentRequest(_message.Message):
         rules: _abc.Mapping[_builtins.str, _builtins.bool] | None = ...,
         dictionaries: _abc.Iterable[_builtins.str] | None = ...,
         user_words: _abc.Iterable[Global___DictionaryEntry] | None = ...,
+        model: _builtins.str = ...,
+        include_tags: _builtins.bool = ...,
+        include_positions: _builtins.bool = ...,
+        include_terms: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["dictionaries", b"dictionaries", "include_confidences", b"include_confidences", "include_words", b"include_words", "offset_unit", b"offset_unit", "rules", b"rules", "search", b"search", "texts", b"texts", "user_words", b"user_words"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["dictionaries", b"dictionaries", "include_confidences", b"include_confidences", "include_positions", b"include_positions", "include_tags", b"include_tags", "include_terms", b"include_terms", "include_words", b"include_words", "model", b"model", "offset_unit", b"offset_unit", "rules", b"rules", "search", b"search", "texts", b"texts", "user_words", b"user_words"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -253,6 +279,10 @@ class SegmentResponse(_message.Message):
     WORDS_FIELD_NUMBER: _builtins.int
     CONFIDENCES_FIELD_NUMBER: _builtins.int
     DICTIONARY_VERSIONS_FIELD_NUMBER: _builtins.int
+    TAGS_FIELD_NUMBER: _builtins.int
+    POSITIONS_FIELD_NUMBER: _builtins.int
+    POSITION_LENGTHS_FIELD_NUMBER: _builtins.int
+    TERMS_FIELD_NUMBER: _builtins.int
     model_id: _builtins.str
     """The model that answered: 12 hexadecimal digits."""
     @_builtins.property
@@ -283,6 +313,22 @@ class SegmentResponse(_message.Message):
     def dictionary_versions(self) -> _containers.ScalarMap[_builtins.str, _builtins.str]:
         """The version that was used of each dictionary that the request named."""
 
+    @_builtins.property
+    def tags(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Each token's part of speech, in jieba's tags, such as n, nr or v. Empty unless asked for."""
+
+    @_builtins.property
+    def positions(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
+        """Each token's position in its own text, from 0. Positions never go backwards. Empty unless asked for."""
+
+    @_builtins.property
+    def position_lengths(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
+        """How many positions each token spans, at least 1. Sent with the positions."""
+
+    @_builtins.property
+    def terms(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Each token's text with width, case and script folded, so that 武漢 gives 武汉. Empty unless asked for."""
+
     def __init__(
         self,
         *,
@@ -294,10 +340,14 @@ class SegmentResponse(_message.Message):
         words: _abc.Iterable[_builtins.str] | None = ...,
         confidences: _abc.Iterable[_builtins.float] | None = ...,
         dictionary_versions: _abc.Mapping[_builtins.str, _builtins.str] | None = ...,
+        tags: _abc.Iterable[_builtins.str] | None = ...,
+        positions: _abc.Iterable[_builtins.int] | None = ...,
+        position_lengths: _abc.Iterable[_builtins.int] | None = ...,
+        terms: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["confidences", b"confidences", "dictionary_versions", b"dictionary_versions", "ends", b"ends", "kinds", b"kinds", "model_id", b"model_id", "starts", b"starts", "token_counts", b"token_counts", "words", b"words"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["confidences", b"confidences", "dictionary_versions", b"dictionary_versions", "ends", b"ends", "kinds", b"kinds", "model_id", b"model_id", "position_lengths", b"position_lengths", "positions", b"positions", "starts", b"starts", "tags", b"tags", "terms", b"terms", "token_counts", b"token_counts", "words", b"words"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -357,12 +407,17 @@ class GetModelRequest(_message.Message):
 
     DESCRIPTOR: _descriptor.Descriptor
 
+    MODEL_FIELD_NUMBER: _builtins.int
+    model: _builtins.str
+    """The model to describe, as in SegmentRequest. Default: the model that is served now."""
     def __init__(
         self,
+        *,
+        model: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["model", b"model"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -461,6 +516,7 @@ class GetModelResponse(_message.Message):
     RULES_FIELD_NUMBER: _builtins.int
     DICTIONARY_VERSIONS_FIELD_NUMBER: _builtins.int
     LIMITS_FIELD_NUMBER: _builtins.int
+    PINNED_MODEL_IDS_FIELD_NUMBER: _builtins.int
     model_id: _builtins.str
     """The model's id: 12 hexadecimal digits, from its content."""
     language: _builtins.str
@@ -483,6 +539,10 @@ class GetModelResponse(_message.Message):
     def limits(self) -> _containers.ScalarMap[_builtins.str, _builtins.int]:
         """The limits in force. Each name ends in its unit."""
 
+    @_builtins.property
+    def pinned_model_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The ids of the pinned models that the replica holds."""
+
     def __init__(
         self,
         *,
@@ -493,10 +553,11 @@ class GetModelResponse(_message.Message):
         rules: _abc.Mapping[_builtins.str, _builtins.bool] | None = ...,
         dictionary_versions: _abc.Mapping[_builtins.str, _builtins.str] | None = ...,
         limits: _abc.Mapping[_builtins.str, _builtins.int] | None = ...,
+        pinned_model_ids: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["dev_scores", b"dev_scores", "dictionary_versions", b"dictionary_versions", "language", b"language", "limits", b"limits", "model_id", b"model_id", "preset", b"preset", "rules", b"rules"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["dev_scores", b"dev_scores", "dictionary_versions", b"dictionary_versions", "language", b"language", "limits", b"limits", "model_id", b"model_id", "pinned_model_ids", b"pinned_model_ids", "preset", b"preset", "rules", b"rules"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

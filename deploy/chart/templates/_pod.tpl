@@ -95,7 +95,7 @@
   valueFrom:
     resourceFieldRef: {resource: limits.cpu, divisor: "1"}
 - {name: OMP_NUM_THREADS, value: $(WEISEG_THREADS)}
-{{- range list "token" "segment-token" "select-token" "train-token" }}
+{{- range list "token" "segment-token" "label-token" "select-token" "train-token" }}
 - name: WEISEG_{{ . | replace "-" "_" | upper }}
   valueFrom:
     secretKeyRef: {name: {{ $secret }}, key: {{ . }}, optional: {{ ne . "token" }}}

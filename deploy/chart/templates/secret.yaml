@@ -4,7 +4,7 @@ apiVersion: v1
 kind: Secret
 {{ include "weiseg.metadata" (dict "root" .) }}
 data:
-  {{- range list "token" "segment-token" "select-token" "train-token" "redis-password" }}
+  {{- range list "token" "segment-token" "label-token" "select-token" "train-token" "redis-password" }}
   {{ . }}: {{ get $installed . | default (randAlphaNum 48 | b64enc) | quote }}
   {{- end }}
 {{- end }}
