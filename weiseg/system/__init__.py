@@ -1,1 +1,1 @@
-"""Folders and processes, as the operating system offers them."""
+"""Files, folders and processes, as the operating system offers them."""
