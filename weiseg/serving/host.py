@@ -3,7 +3,6 @@
 import asyncio
 import logging
 import secrets
-import signal
 import tempfile
 from collections.abc import Callable, Coroutine, Mapping
 from contextlib import AbstractAsyncContextManager, AsyncExitStack
@@ -21,6 +20,7 @@ from weiseg.serving.access import Access, Right
 from weiseg.serving.follower import Follower
 from weiseg.serving.gate import Context, Gate
 from weiseg.serving.settings import Settings
+from weiseg.serving.signals import stop_on_signals
 from weiseg.v1 import access_pb2
 from weiseg.wire import MAX_MESSAGE_BYTES
 from weiseg.wire.connection import KEEPALIVE_OPTIONS, Connection
@@ -190,11 +190,10 @@ def _server_options(settings: Settings) -> list[tuple[str, int]]:
 
 
 async def serve(settings: Settings, services: Mapping[str, Runner]) -> None:
-    """Runs the services on one port until SIGTERM or SIGINT, then drains."""
+    """Runs the services on one port until a signal asks it to stop, then drains."""
     logs.configure(settings.log_level)
     async with AsyncExitStack() as stack:
         host = Host(settings, services, stack)
-        for number in (signal.SIGTERM, signal.SIGINT):
-            asyncio.get_running_loop().add_signal_handler(number, host.stopping.set)
+        stop_on_signals(host.stopping)
         await host.run()
     log.info("stopped")
