@@ -8,12 +8,11 @@ import numpy as np
 
 from weiseg.data.sentence import Sentence
 from weiseg.data.tokens import Spans
-from weiseg.decoding.dictionary import spelling_keys
 from weiseg.errors import InvalidInputError
 from weiseg.kernels.arrays import Keys
+from weiseg.model.vocabulary import fingerprints, vocabulary_of
 from weiseg.segmenter import Segmenter
-from weiseg.text.characters import character_table
-from weiseg.text.scan import code_points
+from weiseg.text.spelling import ACCENT_BIT
 
 Span = tuple[int, int]
 
@@ -30,10 +29,10 @@ class Scores(NamedTuple):
 def evaluate(segmenter: Segmenter, gold: Sequence[Sentence]) -> Scores:
     """Words that touch a gap which a partial label leaves open are not counted."""
     spans = segmenter.spans(sentence.text for sentence in gold)
-    return compare(gold, spans, segmenter.bundle.arrays("vocabulary")["keys"])
+    return compare(gold, spans, vocabulary_of(segmenter.bundle), segmenter.bundle.manifest.accent_bit)
 
 
-def compare(gold: Sequence[Sentence], spans: Spans, vocabulary: Keys) -> Scores:
+def compare(gold: Sequence[Sentence], spans: Spans, vocabulary: Keys, accent_bit: int = ACCENT_BIT) -> Scores:
     found = list(zip(spans.starts.tolist(), spans.ends.tolist(), strict=True))
     words: list[str] = []
     hits: list[bool] = []
@@ -45,16 +44,11 @@ def compare(gold: Sequence[Sentence], spans: Spans, vocabulary: Keys) -> Scores:
         hits += [span in proposed for span in right]
     if not words:
         raise InvalidInputError("there are no labelled words to score")
-    unseen = np.array(hits)[~np.isin(word_keys(words), vocabulary)]
+    unseen = np.array(hits)[~np.isin(fingerprints(words, accent_bit), vocabulary)]
     correct = 100 * sum(hits)
     f1 = 2 * correct / (predicted_count + len(words))
     oov_recall = 100 * float(unseen.mean()) if len(unseen) else None
     return Scores(correct / max(predicted_count, 1), correct / len(words), f1, oov_recall)
-
-
-def word_keys(words: Sequence[str]) -> Keys:
-    """A bundle keeps its training words only as these hashes."""
-    return spelling_keys(*code_points(words), character_table(True))[0]
 
 
 def _judged(spans: Iterable[Span], sentence: Sentence) -> list[Span]:

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple, Self, TypeVar
 
 import numpy as np
 
+from weiseg.data.checks import as_list
 from weiseg.data.entry import Entry
 from weiseg.data.tokens import Offsets, Spans, Token, by_text, concatenate
 from weiseg.decoding import output
@@ -22,8 +23,7 @@ from weiseg.model.bundle import Bundle
 from weiseg.model.features import look_up
 from weiseg.model.loaded import Model, Scorer
 from weiseg.model.network import Network
-from weiseg.text import shapes
-from weiseg.text.scan import Scanner, Units, lengths_of
+from weiseg.text.scan import Units, lengths_of, topic_spans
 
 CHUNK_CHARACTERS = 1 << 16
 """Large batches are worked in chunks of about this size, which stay in the CPU's cache."""
@@ -49,7 +49,7 @@ class Segmenter:
         self.rules = dict(bundle.manifest.rules)
         self.dictionaries: tuple[Dictionary, ...] = ()
         self._model = Model(bundle)
-        self._scanner = Scanner(bundle.manifest.language, self.rules)
+        self._scanner = bundle.manifest.scanner()
 
     @classmethod
     def load(
@@ -60,10 +60,8 @@ class Segmenter:
         rules: Mapping[str, bool] | None = None,
     ) -> Self:
         """Loads a shipped model by name, or a bundle's folder. `threads` share large batches."""
-        if not isinstance(user_words, Dictionary) and user_words != ():
-            user_words = Dictionary(user_words)
-        dictionaries = [user_words] if isinstance(user_words, Dictionary) else []
-        return cls(Bundle.open(model), threads).with_options(dictionaries, rules)
+        words = user_words if isinstance(user_words, Dictionary) else Dictionary(user_words)
+        return cls(Bundle.open(model), threads).with_options([words], rules)
 
     def with_options(
         self, dictionaries: Sequence[Dictionary] | None = None, rules: Mapping[str, bool] | None = None
@@ -74,7 +72,7 @@ class Segmenter:
             other.dictionaries = tuple(filter(len, dictionaries))
         if rules:
             other.rules = {**self.rules, **rules}
-            other._scanner = Scanner(self.bundle.manifest.language, other.rules)
+            other._scanner = self.bundle.manifest.scanner(rules=other.rules)
         return other
 
     def cut(self, text: str, search: bool = False) -> list[str]:
@@ -124,12 +122,7 @@ class Segmenter:
 
     def topics(self, text: str) -> list[tuple[int, int]]:
         """The span of each #topic#, marks included, in code points."""
-        units = self.scan((text,))
-        starts, ends = (
-            units.starts[units.shapes == shapes.TOPIC_OPEN],
-            units.ends[units.shapes == shapes.TOPIC_CLOSE],
-        )
-        return list(zip(starts.tolist(), ends.tolist(), strict=True))
+        return topic_spans(self.scan((text,)))
 
     def scan(self, texts: Sequence[str]) -> Units:
         return self._scanner(texts)
@@ -190,9 +183,7 @@ class Segmenter:
         return decoded.tokens.spans(offsets, marginals, self.bundle.manifest.language == "vi", words)
 
     def _map(self, work: Callable[[Sequence[str]], Result], texts: Iterable[str]) -> list[Result]:
-        if isinstance(texts, str):
-            raise InvalidInputError("give a list of texts, not one string")
-        texts = list(texts)
+        texts = as_list(texts, "texts")
         if len(texts) < 2:
             return [work(texts)]
         chunks = list(_in_chunks(texts))

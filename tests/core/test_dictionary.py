@@ -44,6 +44,8 @@ def test_matching_ignores_script_width_and_case(zh, text, found):
         ("Moss Quest 25", "Moss Quest 2"),
         ("Nimbus\nAir", "Nimbus Air"),
         ("云顶\u200b雾芽", "云顶雾芽"),
+        ("làm xe", "lại xe"),
+        ("Moss là", "Moss la"),
     ],
 )
 def test_even_a_forced_entry_cuts_into_no_unit_and_crosses_no_break(zh, text, word):

@@ -1,10 +1,13 @@
 """What the rules decide, whatever the model thinks."""
 
+import unicodedata
+
 import pytest
 import regex
 
 from weiseg import Segmenter
 from weiseg.errors import InvalidInputError
+from weiseg.text.scan import Scanner
 
 WHOLE = {
     "url": [
@@ -19,7 +22,25 @@ WHOLE = {
         "ｈｔｔｐ：／／ｅｘａｍｐｌｅ．ｃｏｍ",
     ],
     "email": ["jobs@example.com", "20480001@example.net", "first.last+tag@mail.example.co.uk"],
-    "emoticon": ["[哈哈]", "[笑cry]", "[doge]", "[新的表情符号]"],
+    "emoticon": [
+        "[哈哈]",
+        "[笑cry]",
+        "[doge]",
+        "[新的表情符号]",
+        "[tv_大哭]",
+        "[带着小猫去散步]",
+        "[lxhx打个滚]",
+        "[真V5]",
+    ],
+    "markup": [
+        "&nbsp;",
+        "&#39;",
+        "&#x1F600;",
+        "&amp;quot;",
+        "<br/>",
+        "</a>",
+        "<a href='http://example.com/#a'>",
+    ],
     "emoji": [
         "👨‍👩‍👧‍👦",
         "👍🏿",
@@ -41,6 +62,10 @@ WHOLE = {
         "３６．８",
         "192.168.0.1",
         "1,200.50",
+        "2031-05-20",
+        "2030/1/8",
+        "20/11/2030",
+        "3-1",
     ],
     "latin": [
         "café",
@@ -55,6 +80,9 @@ WHOLE = {
         "Wi-Fi",
         "R&B",
         "iPhone15",
+        "5G",
+        "2.5kg",
+        "8Gen1",
         "ＰＰＴ",
     ],
 }
@@ -95,10 +123,58 @@ def test_never_cut_inside_when_glued_to_han(zh, token):
         "。 。 ！ ？",
         "（ ...... ） （ —— ） （ ~~~ ）",
         "《 好 》 ，",
+        "http://example.com/a &nbsp; &nbsp;",
+        "OK &quot; mx7 &gt; R&B",
+        "20% - 30%",
+        "好 ~~ 好 ... 好 ～",
+        "好 · ，",
     ],
 )
 def test_neighbours_stay_apart(zh, spaced):
     assert zh.cut(spaced.replace(" ", "")) == spaced.split()
+
+
+@pytest.mark.parametrize(
+    ("text", "number", "is_found"),
+    [
+        ("最低气温-5℃", "-5", True),
+        ("今晚-8~-3.5度", "-3.5", True),
+        ("涨幅：-2.1%", "-2.1%", True),
+        ("气温5℃-12℃", "-12", False),
+        ("本月4日-7日", "-7", False),
+        ("10:00 -12:00", "-12:00", False),
+    ],
+)
+def test_a_hyphen_is_a_minus_sign_only_where_no_number_comes_before(zh, text, number, is_found):
+    assert any(word.startswith(number) for word in zh.cut(text)) == is_found
+
+
+@pytest.mark.parametrize(
+    ("text", "topics"),
+    [
+        ("#穿搭 #ootd", ["#穿搭", "#ootd"]),
+        ("今天穿这个#秋天的_第1杯 #ootd，好看", ["#秋天的_第1杯", "#ootd"]),
+        ("#穿搭 今天不错 #周末#", ["#穿搭", "#周末#"]),
+        ("#穿搭&nbsp;#ootd", ["#穿搭", "#ootd"]),
+        ("#两 个词 # 好", ["#两 个词 #"]),
+        ("it&#39;s Tom&#39;s", []),
+        ("排名 #1", []),
+    ],
+)
+def test_tags_without_a_closing_mark(zh, text, topics):
+    assert [text[start:end] for start, end in zh.topics(text)] == topics
+
+
+def test_no_two_vietnamese_syllables_share_a_symbol():
+    vowels = [
+        unicodedata.normalize("NFC", v + tone)
+        for v in "aăâeêioôơuưy"
+        for tone in ["", *"\u0300\u0301\u0303\u0309\u0323"]
+    ]
+    syllables = {
+        onset + v + coda for onset in ("", "l", "th") for v in vowels for coda in ("", *"cimnoptuy", "ng")
+    }
+    assert len(set(Scanner("vi")([" ".join(syllables)]).symbols)) == len(syllables)
 
 
 def test_a_repost_mark_ends_a_link(zh):
@@ -108,7 +184,22 @@ def test_a_repost_mark_ends_a_link(zh):
 
 
 @pytest.mark.parametrize(
-    "text", ["[七个字就太长了]", "[12]", "［哈哈］", "[]", "@", "@" + "长" * 31, "a@b", "http://", "Node.js"]
+    "text",
+    [
+        "[八个字就太长了吧]",
+        "[共2张]",
+        "&bogus;",
+        "<District 9>",
+        "<a b c>",
+        "[12]",
+        "［哈哈］",
+        "[]",
+        "@",
+        "@" + "长" * 31,
+        "a@b",
+        "http://",
+        "Node.js",
+    ],
 )
 def test_near_misses_are_ordinary_text(zh, text):
     assert not {token.kind for token in zh.tokenize(text) if token.text == text} & {
@@ -116,6 +207,7 @@ def test_near_misses_are_ordinary_text(zh, text):
         "mention",
         "email",
         "url",
+        "markup",
     }
 
 
@@ -157,6 +249,7 @@ def test_script_and_width_are_folded_for_the_model_only(zh):
         ("emoticon", "[哈哈]"),
         ("number", "1,284"),
         ("latin", "Node.js"),
+        ("markup", "&nbsp;"),
     ],
 )
 def test_a_rule_can_be_turned_off(zh, rule, text):
@@ -175,7 +268,9 @@ def test_an_unknown_rule_is_named():
         Segmenter.load(rules={"urls": False})
 
 
-@pytest.mark.parametrize("piece", ["哈", "@", "[", "#", "a.", "http://", "a.com/(", "a@a", "1,", "\u0301"])
+@pytest.mark.parametrize(
+    "piece", ["哈", "@", "[", "#", "a.", "http://", "a.com/(", "a@a", "1,", "<a ", "&", "1-", " #a", "\u0301"]
+)
 def test_nothing_is_truncated(zh, piece):
     text = piece * (100_000 // len(piece))
-    assert "".join(zh.cut(text)) == text
+    assert "".join(zh.cut(text)) == text.replace(" ", "")

@@ -3,7 +3,8 @@ import pytest
 
 from weiseg.data.sentence import Sentence
 from weiseg.data.tokens import Spans
-from weiseg.evaluation import compare, word_keys
+from weiseg.evaluation import compare
+from weiseg.model.vocabulary import fingerprints
 
 
 def predicted(spaced):
@@ -13,13 +14,13 @@ def predicted(spaced):
 
 def test_scores_worked_by_hand():
     gold = Sentence.from_words(["我", "喝", "雾芽", "拿铁"])
-    scores = compare([gold], predicted("我 喝 雾 芽 拿铁"), word_keys(["我", "喝"]))
+    scores = compare([gold], predicted("我 喝 雾 芽 拿铁"), fingerprints(["我", "喝"]))
     assert scores == pytest.approx((60, 75, 200 / 3, 50))
 
 
 def test_words_beside_an_open_gap_are_not_scored():
     gold = Sentence.from_words(["我", "喝", "雾芽", "拿铁"])._replace(unknown=frozenset({3}))
-    assert compare([gold], predicted("我 喝 雾 芽 拿铁"), word_keys(["我", "喝", "拿铁"])) == (
+    assert compare([gold], predicted("我 喝 雾 芽 拿铁"), fingerprints(["我", "喝", "拿铁"])) == (
         100,
         100,
         100,

@@ -10,7 +10,7 @@ from weiseg.client.selector import SelectorClient
 from weiseg.client.trainer import TrainerClient
 from weiseg.data.sentence import Sentence
 from weiseg.errors import PreconditionError
-from weiseg.evaluation import word_keys
+from weiseg.model.vocabulary import fingerprints
 from weiseg.selection.settings import Settings
 from weiseg.v1 import catalog_pb2, trainer_pb2
 from weiseg.wire.selector import annotation_message, sentence_of
@@ -49,7 +49,7 @@ def finish(trainer, job):
 def knows(trainer, job, word, folder):
     """Whether the word was in what a job's model has learned from."""
     vocabulary = trainer.download_model(job.model_id, folder / job.id).arrays("vocabulary")["keys"]
-    return np.isin(word_keys([word]), vocabulary).item()
+    return np.isin(fingerprints([word]), vocabulary).item()
 
 
 def test_select_correct_retrain_promote_forget_and_roll_back(suite, gold, tmp_path):

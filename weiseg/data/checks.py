@@ -1,8 +1,12 @@
 """Checks on what a request brings. Their errors never quote it."""
 
 import re
+from collections.abc import Iterable
+from typing import TypeVar
 
 from weiseg.errors import InvalidInputError, LimitExceededError
+
+Item = TypeVar("Item")
 
 DEFAULT_NAME = "default"
 
@@ -26,3 +30,12 @@ def check_name(what: str, name: str) -> str:
 def check_limit(what: str, value: int, limit: int) -> None:
     if value > limit:
         raise LimitExceededError(f"too many {what}: {value:,}, and the limit is {limit:,}")
+
+
+def as_list(items: Iterable[Item], what: str) -> list[Item]:
+    """Refuses a string and a table, which would give their characters and their column names."""
+    if isinstance(items, str | bytes):
+        raise InvalidInputError(f"give a list of {what}, not one string")
+    if hasattr(items, "columns") or getattr(items, "ndim", 1) != 1:
+        raise InvalidInputError(f"give one column of {what}, not a whole {type(items).__name__}")
+    return list(items)

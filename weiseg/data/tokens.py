@@ -11,8 +11,20 @@ from numpy.typing import NDArray
 Item = TypeVar("Item")
 Offsets = Literal["codepoint", "utf16", "utf8"]
 
-KINDS = ("word", "number", "latin", "punctuation", "url", "email", "mention", "emoticon", "emoji", "topic")
-"""A token's kind. `topic` is either mark of a #topic#; `punctuation` includes symbols."""
+KINDS = (
+    "word",
+    "number",
+    "latin",
+    "punctuation",
+    "url",
+    "email",
+    "mention",
+    "emoticon",
+    "emoji",
+    "topic",
+    "markup",
+)
+"""A token's kind. `topic` is either mark of a #topic#; `punctuation` includes symbols; `markup` is HTML."""
 _KIND_NAMES = np.array(KINDS, object)
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
+from weiseg.data.checks import as_list
 from weiseg.data.entry import Entry
 from weiseg.errors import InvalidInputError, LimitExceededError
 from weiseg.kernels.arrays import Bools, Bytes, Codes, Floats, Ints, Keys, Shorts
@@ -14,7 +15,8 @@ from weiseg.model.features import BEGIN_2, BEGIN_3, BEGIN_LONG, MIDDLE_3, MIDDLE
 from weiseg.text import characters as c
 from weiseg.text.characters import character_table, class_of, folded
 from weiseg.text.gaps import CUT, JOIN
-from weiseg.text.scan import Units, code_points, spell
+from weiseg.text.scan import Units, code_points
+from weiseg.text.spelling import ACCENT_BIT, spell, spelling_keys
 
 MAX_ENTRY_CHARACTERS = 100
 MAX_INSIDE_UNITS = 31
@@ -39,6 +41,7 @@ class Dictionary:
             raise InvalidInputError(
                 "give the words as a list, not as one string; `weiseg.files.words.read_words` reads a file"
             )
+        entries = as_list(entries, "words")
         words: list[str] = []
         wishes: list[int] = []
         patterns: dict[tuple[int, ...], int] = {}
@@ -59,7 +62,7 @@ class Dictionary:
         codes, origins = code_points(words)
         if (longest := int(np.diff(origins).max(initial=0))) > MAX_ENTRY_CHARACTERS:
             raise LimitExceededError(f"an entry may have {MAX_ENTRY_CHARACTERS} characters, not {longest}")
-        keys, prefixes = spelling_keys(codes, origins, character_table(True))
+        keys, prefixes = spelling_keys(codes, origins, character_table(True), ACCENT_BIT)
         self.slots = key_table(*trie_entries(keys, np.array(wishes, np.int32), prefixes))
         self.cuts = np.zeros((len(patterns), MAX_ENTRY_CHARACTERS), np.bool_)
         for row, cuts in enumerate(patterns):
@@ -104,25 +107,6 @@ def known_lengths(words: Shorts, matches: Ints) -> Codes:
 
 
 @kernel
-def spelling_keys(codes: Codes, origins: Ints, table: Codes) -> tuple[Keys, Keys]:
-    """The key of each word, and those of all their beginnings. A run of spaces counts as one."""
-    keys, prefixes = np.empty(len(origins) - 1, np.uint64), np.empty(len(codes), np.uint64)
-    count = 0
-    for word in range(len(keys)):
-        key, spaced = EMPTY, False
-        for index in range(origins[word], origins[word + 1]):
-            entry = table[codes[index]]
-            if class_of(entry) == c.SPACE:
-                spaced = key != EMPTY
-            elif class_of(entry) != c.INVISIBLE:
-                prefixes[count] = key
-                count += 1
-                key, spaced = spell(spell(key, ord(" ")) if spaced else key, entry), False
-        keys[word] = key
-    return keys, prefixes[:count]
-
-
-@kernel
 def find_matches(
     codes: Codes, origins: Ints, bounds: Ints, starts: Ints, ends: Ints, table: Codes, slots: Keys
 ) -> Ints:
@@ -158,11 +142,11 @@ def _match_into(
                     for index in range(origin + ends[last - 1], origin + starts[last]):
                         if folded(table[codes[index]]) != ord(" ") and codes[index] != 0xA0:
                             value = 0
-                    key = spell(key, ord(" "))
+                    key = extend(key, ord(" "))
                 for index in range(origin + starts[last], origin + ends[last]):
                     entry = table[codes[index]]
                     if class_of(entry) != c.INVISIBLE:
-                        key = spell(key, entry)
+                        key = spell(key, entry, ACCENT_BIT)
                 value = find(slots, key) if value else 0
                 if value > 1:
                     if count < len(rows):

@@ -34,6 +34,7 @@ for _kind, _shapes in {
     "mention": [shapes.MENTION],
     "emoticon": [shapes.EMOTICON],
     "emoji": [shapes.EMOJI],
+    "markup": [shapes.MARKUP],
 }.items():
     _KIND_OF_SHAPE[_shapes] = KINDS.index(_kind)
 

@@ -16,7 +16,7 @@ from weiseg.model.features import Tables, look_up_columns
 from weiseg.model.lattice import NO_TRANSITIONS
 from weiseg.model.windows import MAX_STEPS, plan, tally
 from weiseg.text.characters import character_table
-from weiseg.text.scan import Scanner, Units, codes_of, scan_columns
+from weiseg.text.scan import Scanner, Syntax, Units, codes_of, scan
 
 MAX_CHARACTERS = MAX_STEPS
 """Up to here a text is one window."""
@@ -28,9 +28,7 @@ class ShortCut:
         self, scanner: Scanner, tables: Tables, scorer: network.Network, dictionary: Dictionary | None
     ) -> None:
         self._run = scorer.run
-        self._read = partial(
-            _read, scanner.table, scanner.bits, tables.lexicon, tables.pmi, *scorer.tables, *scorer.rows
-        )
+        self._read = partial(_read, scanner.syntax, tables.lexicon, tables.pmi, *scorer.tables, *scorer.rows)
         slots, cuts = (dictionary.slots, dictionary.cuts) if dictionary else (None, None)
         known = slots, cuts, character_table(True) if dictionary else None, tables.has_lexicon
         self._decide, self._write = partial(_decide, *known), partial(_write, *known)
@@ -56,8 +54,7 @@ class ShortCut:
 
 @kernel
 def _read(
-    characters: Codes,
-    rules: int,
+    syntax: Syntax,
     lexicon: Keys,
     pmi_table: Keys,
     single_table: Keys,
@@ -71,7 +68,7 @@ def _read(
     codes: Codes,
 ) -> tuple[Floats, Ints, Ints, Ints, Codes, Bytes, Bytes, Shorts]:
     """The network's inputs, the units, and the listed words among them."""
-    bounds, starts, ends, symbols, shapes, gaps = scan_columns(codes, _all_of(codes), characters, rules)
+    _, _, bounds, starts, ends, symbols, shapes, gaps = scan(syntax, codes, _all_of(codes))
     singles, pairs, words, pmi = look_up_columns(symbols, gaps, bounds, lexicon, pmi_table)
     ids, values, windows, _, _ = network.prepare(
         symbols, bounds, singles, pairs, pmi, single_table, pair_table, variety, columns

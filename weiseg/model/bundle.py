@@ -16,8 +16,10 @@ from weiseg.data.sentence import LANGUAGES
 from weiseg.errors import DamagedBundleError, NotFoundError
 from weiseg.system.folders import new_folder
 from weiseg.text.rules import RULES
+from weiseg.text.scan import Scanner
+from weiseg.text.spelling import ACCENT_BIT, FORMAT_1_ACCENT_BIT
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MANIFEST = "manifest.json"
 SHIPPED_FOLDER = Path(__file__).parents[1] / "models" / "zh"
 SHIPPED = {"zh": MANIFEST, "zh-fast": "manifest-fast.json"}
@@ -37,7 +39,13 @@ class Manifest:
     """Whether it descends from a shipped model, so that further training replays the example corpus."""
     parts: dict[str, dict[str, str]] = field(default_factory=dict)
     """The `file` and `sha256` of each part."""
+    accent_bit: int = ACCENT_BIT
+    """How its keys spell accents. A model that continues from format 1 keeps that format's way."""
     format_version: int = FORMAT_VERSION
+
+    def scanner(self, rules: Mapping[str, bool] | None = None) -> Scanner:
+        """The scanner whose symbols the model's tables are keyed by, under its own rules or others."""
+        return Scanner(self.language, rules or self.rules, self.accent_bit)
 
     def to_json(self) -> bytes:
         return json.dumps(asdict(self), ensure_ascii=False, indent=2).encode() + b"\n"
@@ -110,7 +118,9 @@ def _read(folder: Path, name: str) -> bytes:
     path = folder / name
     if not path.is_file():
         raise _damaged(folder, f"{name} is missing")
-    if path.name != name or not path.resolve().is_relative_to(folder.resolve()):
+    # Some installers link each file of a package to their cache, so only the shipped files may be links.
+    is_linked_out = folder != SHIPPED_FOLDER and not path.resolve().is_relative_to(folder.resolve())
+    if path.name != name or is_linked_out:
         raise _damaged(folder, f"{name} lies outside it")
     return path.read_bytes()
 
@@ -118,14 +128,18 @@ def _read(folder: Path, name: str) -> bytes:
 def _parse(data: bytes, folder: Path) -> Manifest:
     try:
         fields = json.loads(data)
-        if (version := fields["format_version"]) != FORMAT_VERSION:
+        if (version := fields["format_version"]) not in range(1, FORMAT_VERSION + 1):
             raise DamagedBundleError(
-                f"the bundle in {folder} has format version {version}, and this weiseg reads {FORMAT_VERSION}"
+                f"the bundle in {folder} has format version {version}, "
+                f"and this weiseg reads up to {FORMAT_VERSION}"
             )
+        if version == 1:
+            fields |= {"rules": {"markup": True} | fields["rules"], "accent_bit": FORMAT_1_ACCENT_BIT}
         manifest = Manifest(**fields)
         sound = (
             manifest.language in LANGUAGES
             and manifest.rules.keys() == set(RULES)
+            and manifest.accent_bit in (ACCENT_BIT, FORMAT_1_ACCENT_BIT)
             and isinstance(manifest.settings["viterbi"], bool)
             and manifest.parts.keys() > {"tables", "vocabulary"}
             and all(

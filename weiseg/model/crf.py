@@ -18,7 +18,7 @@ from weiseg.text.scan import Units
 ANTIWORD_LEVELS = 14
 """Eq. 9 runs from -2 to 10; it is stored plus 3, and 0 is a character that has no embedding."""
 TEMPLATES = 18 + WORD_SLOTS
-_SHAPES = shapes.COUNT + 1
+_SHAPES = shapes.MODELLED + 1
 _SINGLE_ROWS = 5 + 2 * CEILINGS
 # The rows that depend on no vocabulary come first. Row 0 stands for no feature.
 _FIRST_SHAPES = 1
@@ -95,14 +95,15 @@ def _rows(
     # Two rows of padding around each text let the window of five slide with no tests.
     padded = len(singles) + 2 * len(bounds)
     single, pair = np.full(padded, single_beyond, np.int32), np.full(padded, pair_beyond, np.int32)
-    shape, antiword = np.full(padded, shapes.COUNT, np.int32), np.zeros(padded, np.int32)
+    shape, antiword = np.full(padded, shapes.MODELLED, np.int32), np.zeros(padded, np.int32)
     ceiling = np.zeros(padded, np.int32)
     for text in range(len(bounds) - 1):
         for unit in range(np.uint32(bounds[text]), np.uint32(bounds[text + 1])):
             spot = np.uint64(unit + 2 * text + 2)  # unsigned, so that indexing does not test for wrapping
             single[spot], pair[spot] = single_ids[unit], pair_ids[unit]
             antiword[spot] = min(levels[unit], ANTIWORD_LEVELS - 1)
-            shape[spot], ceiling[spot] = unit_shapes[unit], min(pmi[unit] >> CEILING_SHIFT, CEILINGS - 1)
+            shape[spot] = min(unit_shapes[unit], shapes.MODELLED - 1)
+            ceiling[spot] = min(pmi[unit] >> CEILING_SHIFT, CEILINGS - 1)
             rows[unit, 0] = first_skip + skip_ids[unit]
     for text in range(len(bounds) - 1):
         for unit in range(np.uint32(bounds[text]), np.uint32(bounds[text + 1])):

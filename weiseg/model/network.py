@@ -46,7 +46,7 @@ class Network:
         # Kernels check no bounds, so each table must reshape to the size that its keys imply.
         width = self._width = rows["shapes"].shape[1]
         counts = {
-            "shapes": shapes.COUNT,
+            "shapes": shapes.MODELLED,
             "numbers": columns,
             "words": WORD_SLOTS * tables.word_classes,
             "singles": len(rows["single_keys"]) + 1,
@@ -134,7 +134,7 @@ def embed(
 ) -> tuple[Floats, Ints]:
     """Zheng et al., Eq. 2 before its ReLU, as [step, window, width] with zeros for padding."""
     width, columns = rows.shape[1], values.shape[1]
-    first_word = shapes.COUNT + columns
+    first_word = shapes.MODELLED + columns
     first_single = first_word + WORD_SLOTS * word_classes
     texts, steps = len(batch), batch[0, LENGTH] if len(batch) else 0
     inputs, lengths = np.empty((steps, texts, width), np.float32), np.empty(texts, np.int32)
@@ -156,11 +156,11 @@ def embed(
                 total = simd.add(simd.zeros(LANES), pair_rows, 2 * ids[row, 1] * width + lane, pair_scale)
                 total = simd.add(total, pair_rows, (2 * ids[row, 2] + 1) * width + lane, pair_scale)
                 total = simd.add(total, rows, (first_single + ids[row, 0]) * width + lane, 1.0)
-                total = simd.add(total, rows, unit_shapes[row] * width + lane, 1.0)
+                total = simd.add(total, rows, min(unit_shapes[row], shapes.MODELLED - 1) * width + lane, 1.0)
                 for slot in range(WORD_SLOTS):
                     listed = first_word + slot * word_classes + words[row, slot]
                     total = simd.add(total, rows, listed * width + lane, 1.0)
-                numeric = shapes.COUNT * width + lane
+                numeric = shapes.MODELLED * width + lane
                 # Most models have only two, for which setting up a loop would cost more than the sums.
                 total = simd.add(total, rows, numeric, values[row, 0])
                 total = simd.add(total, rows, numeric + width, values[row, 1])

@@ -1,14 +1,17 @@
-"""Finds where a number, a Latin word, a handle, an emoticon code, an emoji or a topic ends."""
+"""Finds where a Latin word, a handle, an emoticon code or an emoji ends."""
 
 from weiseg.kernels.arrays import Codes
 from weiseg.kernels.compiling import inner
 from weiseg.text import characters as c
+from weiseg.text.ascii import ascii_at
 from weiseg.text.characters import class_of, folded
-from weiseg.text.links import ascii_at, scheme_end
+from weiseg.text.links import scheme_end
+from weiseg.text.markup import markup_end
 
 MAX_HANDLE = 30
-MAX_EMOTICON = 6
-MAX_TOPIC = 64
+MAX_EMOTICON = 7
+MAX_MIXED_EMOTICON = 10
+MAX_SERIES_EMOTICON = 24
 _JOINER, _KEYCAP, _EMOJI_STYLE = 0x200D, 0x20E3, 0xFE0F
 
 
@@ -52,29 +55,6 @@ def digits_end(text: Codes, start: int, stop: int) -> int:
 
 
 @inner
-def number_end(text: Codes, start: int, stop: int, decimal_comma: bool) -> int:
-    """Matches 8.7, 1,284,306, 12.5%, 10:30 and 192.168.0.1."""
-    end = digits_end(text, start, stop)
-    grouped = end - start <= 3
-    while True:
-        mark = ascii_at(text, end, stop)
-        if mark != ord(".") and mark != ord(":") and mark != ord(","):
-            break
-        digits = digits_end(text, end + 1, stop) - end - 1
-        if mark == ord(","):
-            # A Chinese comma between ASCII digits separates two numbers.
-            same_width = not (text[end] ^ text[start]) & c.WIDE
-            if not (same_width and (decimal_comma or (grouped and digits == 3))):
-                break
-        else:
-            grouped = False
-        if digits == 0 or (mark == ord(":") and digits > 3):
-            break
-        end += 1 + digits
-    return end + (end < stop and (folded(text[end]) == ord("%") or folded(text[end]) == ord("‰")))
-
-
-@inner
 def letters_end(text: Codes, start: int, stop: int, kind: int) -> int:
     """Matches letters of one class, up to a link that is glued to them."""
     index = start
@@ -103,7 +83,9 @@ def _joins_term(text: Codes, index: int, stop: int) -> bool:
         # A capitalised word after a full stop starts a sentence.
         second_is_lower = class_at(text, index + 2, stop) == c.LATIN and not text[index + 2] & c.UPPER
         return not (text[index + 1] & c.UPPER and second_is_lower)
-    return mark == ord("'") or mark == ord("’") or mark == ord("-") or mark == ord("_") or mark == ord("&")
+    if mark == ord("&"):
+        return markup_end(text, index, stop) == index
+    return mark == ord("'") or mark == ord("’") or mark == ord("-") or mark == ord("_")
 
 
 @inner
@@ -150,21 +132,18 @@ def mention_end(text: Codes, start: int, stop: int) -> int:
 
 @inner
 def emoticon_end(text: Codes, start: int, stop: int) -> int:
-    for index in range(start + 1, min(stop, start + MAX_EMOTICON + 2)):
-        if class_of(text[index]) != c.HAN and class_of(text[index]) != c.LATIN:
-            closes = folded(text[index]) == ord("]") and not (text[index] | text[start]) & c.WIDE
-            return index + 1 if closes and index > start + 1 else start
-    return start
-
-
-@inner
-def topic_close(text: Codes, start: int, stop: int) -> int:
-    """The position of the mark that closes the topic opened at `start`, or `start`."""
-    for index in range(start + 1, min(stop, start + MAX_TOPIC + 2)):
-        if folded(text[index]) == ord("#"):
-            return index if index > start + 1 and keycap_end(text, index, stop) == index else start
-        if folded(text[index]) == ord("\n") or (
-            folded(text[index]) == ord("h") and scheme_end(text, index, stop) > index
-        ):
+    """Matches [哈哈], [lxhx躺中枪] or [tv_微笑]. A code that looks like ordinary text must be short."""
+    han = latin = digits = underscores = 0
+    index = start + 1
+    while index <= start + MAX_SERIES_EMOTICON:
+        kind, is_underscore = class_at(text, index, stop), ascii_at(text, index, stop) == ord("_")
+        if not (kind == c.HAN or kind == c.LATIN or kind == c.DIGIT or is_underscore):
             break
-    return start
+        han, latin, digits = han + (kind == c.HAN), latin + (kind == c.LATIN), digits + (kind == c.DIGIT)
+        underscores += is_underscore
+        index += 1
+    if ascii_at(text, index, stop) != ord("]") or (text[index] | text[start]) & c.WIDE or not han + latin:
+        return start
+    limit = MAX_MIXED_EMOTICON if han and latin else MAX_EMOTICON
+    is_short = index - start - 1 <= limit and han <= MAX_EMOTICON and (latin or not digits)
+    return index + 1 if underscores or is_short else start

@@ -1,69 +1,27 @@
-"""Finds where a link or an e-mail address ends.
-
-Here and in `atoms`, `text` holds character table entries, a match starts at `start` and may not pass
-`stop`, and a function returns the end of its match, or `start` if there is none.
-"""
+"""Finds where a link or an e-mail address ends."""
 
 import numpy as np
 
 from weiseg.kernels.arrays import Codes
 from weiseg.kernels.compiling import inner
-from weiseg.text.characters import ACCENT_SHIFT, FOLD_MASK, UPPER, WIDE
+from weiseg.text.ascii import ascii_at, is_alphanumeric, is_digit, packed
+from weiseg.text.characters import UPPER, WIDE
+from weiseg.text.markup import AMP, markup_end, names_entity
 
 MAX_LOCAL_PART = 64
 
-
-def _packed(word: str) -> int:
-    return int.from_bytes(word.encode(), "big")
-
-
-HTTP, HTTPS, FTP, WWW = map(_packed, ("http", "https", "ftp", "www"))
+HTTP, HTTPS, FTP, WWW = map(packed, ("http", "https", "ftp", "www"))
 # A bare host counts as a link only with one of these endings, or Node.js would be one.
-_ENDINGS = np.array(
-    [
-        _packed(ending)
-        for ending in [
-            "com",
-            "cn",
-            "net",
-            "org",
-            "edu",
-            "gov",
-            "hk",
-            "tw",
-            "jp",
-            "vn",
-            "cc",
-            "io",
-            "tv",
-            "me",
-        ]
-    ]
-)
-_ALPHANUMERIC, _LOCAL_PART, _PATH, _TRAILING = 1, 2, 4, 8
+_ENDINGS = np.array([*map(packed, "com cn net org edu gov hk tw jp vn cc io tv me".split())])  # noqa: SIM905
+_LOCAL_PART, _PATH, _TRAILING = 1, 2, 4
 _USES = np.zeros(128, np.uint8)
 for _use, _members in {
-    _ALPHANUMERIC | _LOCAL_PART | _PATH: "abcdefghijklmnopqrstuvwxyz0123456789",
+    _LOCAL_PART | _PATH: "abcdefghijklmnopqrstuvwxyz0123456789",
     _LOCAL_PART: "._%+-",
     _PATH: "-._~:/?#@!$&'()*+,;=%",
     _TRAILING: ".,;:!?'(#@~*",
 }.items():
     _USES[list(_members.encode())] |= _use
-
-
-@inner
-def ascii_at(text: Codes, index: int, stop: int) -> int:
-    """The lower-case ASCII form of a character of either width, or 0 if it has none."""
-    if index >= stop:
-        return 0
-    entry = int(text[index])
-    code = entry & FOLD_MASK
-    return code if code < 128 and entry >> ACCENT_SHIFT == 0 else 0
-
-
-@inner
-def is_alphanumeric(code: int) -> bool:
-    return bool(_USES[code] & _ALPHANUMERIC)
 
 
 @inner
@@ -118,6 +76,8 @@ def path_end(text: Codes, start: int, stop: int) -> int:
         starts_repost = code == following == ord("/") and ascii_at(text, index + 2, stop) == ord("@")
         starts_link = previous != ord("=") and previous != ord("/") and scheme_end(text, index, stop) > index
         ends_clause = (code == ord(",") or code == ord(";")) and not in_query
+        entity_end = markup_end(text, index, stop)
+        ends_in_markup = entity_end > index and not (in_query and names_entity(text, index, entity_end, AMP))
         changes_width = (text[index] ^ text[start - 1]) & WIDE
         if (
             not _USES[code] & _PATH
@@ -126,6 +86,7 @@ def path_end(text: Codes, start: int, stop: int) -> int:
             or starts_repost
             or starts_link
             or ends_clause
+            or ends_in_markup
         ):
             break
         if not _USES[code] & _TRAILING and depth == 0:
@@ -142,7 +103,7 @@ def url_end(text: Codes, start: int, stop: int) -> tuple[int, int]:
     if end == start:
         end, read = host_end(text, start, stop, False)
         following = ascii_at(text, end, stop)
-        has_port = following == ord(":") and ord("0") <= ascii_at(text, end + 1, stop) <= ord("9")
+        has_port = following == ord(":") and is_digit(ascii_at(text, end + 1, stop))
         if end == start or not (following == ord("/") or following == ord("?") or has_port):
             return end, read
     return path_end(text, end, stop), read

@@ -4,10 +4,15 @@ from collections.abc import Mapping
 
 from weiseg.errors import InvalidInputError
 
-RULES = ("url", "email", "mention", "emoticon", "emoji", "topic", "number", "latin", "punctuation")
-URL, EMAIL, MENTION, EMOTICON, EMOJI, TOPIC, NUMBER, LATIN, PUNCTUATION = (1 << i for i in range(len(RULES)))
+RULES = ("url", "email", "mention", "emoticon", "emoji", "topic", "number", "latin", "punctuation", "markup")
+URL, EMAIL, MENTION, EMOTICON, EMOJI, TOPIC, NUMBER, LATIN, PUNCTUATION, MARKUP = (
+    1 << position for position in range(len(RULES))
+)
+# The bits above the rules' say what the language does.
 SYLLABLES = 1 << len(RULES)
-"""Not a rule: the language writes a space between the syllables of a word."""
+"""It writes a space between the syllables of a word."""
+CHINESE = 2 * SYLLABLES
+"""Its standard keeps 5G, 3-1 and -5 whole."""
 
 ALL_ON = dict.fromkeys(RULES, True)
 
@@ -17,4 +22,4 @@ def rule_bits(rules: Mapping[str, bool], language: str) -> int:
         if name not in RULES:
             raise InvalidInputError(f"unknown rule {name[:40]!r}; the rules are {', '.join(RULES)}")
     bits = sum(1 << position for position, name in enumerate(RULES) if rules[name])
-    return bits | (SYLLABLES if language == "vi" else 0)
+    return bits | {"vi": SYLLABLES, "zh": CHINESE}.get(language, 0)

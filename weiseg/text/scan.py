@@ -9,16 +9,21 @@ from weiseg.errors import InvalidInputError, LimitExceededError
 from weiseg.kernels.arrays import Bytes, Codes, Ints
 from weiseg.kernels.compiling import inner, kernel
 from weiseg.kernels.keytable import EMPTY, extend
-from weiseg.text import atoms, links, rules, shapes
+from weiseg.text import atoms, links, numbers, rules, shapes, topics
 from weiseg.text import characters as c
-from weiseg.text.characters import accents, character_table, class_of, folded
+from weiseg.text.ascii import ascii_at, is_alphanumeric
+from weiseg.text.characters import character_table, class_of, folded
 from weiseg.text.gaps import CUT, FREE, JOIN
+from weiseg.text.markup import markup_end
+from weiseg.text.spelling import ACCENT_BIT, spell
 
 MAX_CHARACTERS = 500_000_000
 """Offsets are int32, and a character takes up to four bytes of UTF-8."""
 FIRST_CLASS_SYMBOL = 0x110000
+MIDDLE_DOT = ord("·")
+_FIRST_NUMBER_SYMBOL = FIRST_CLASS_SYMBOL + shapes.MODELLED
 _DRAWN_OUT = tuple(map(ord, ".…—~·"))
-"""A run of one of these marks is one mark."""
+"""A run of one of these marks is one token."""
 
 
 class Units(NamedTuple):
@@ -72,37 +77,39 @@ def codes_of(text: str) -> Codes:
     return np.frombuffer(text.encode("utf-32", "surrogatepass"), np.uint32, -1, 4)  # past its byte order mark
 
 
+class Syntax(NamedTuple):
+    """What the scanner's kernel needs to know about a language and a choice of rules."""
+
+    characters: Codes
+    """The character table."""
+    bits: int
+    accent_bit: int
+
+
 class Scanner:
     """Scans for one language under one choice of rules."""
 
-    def __init__(self, language: str = "zh", switches: Mapping[str, bool] = rules.ALL_ON) -> None:
+    def __init__(
+        self, language: str = "zh", switches: Mapping[str, bool] = rules.ALL_ON, accent_bit: int = ACCENT_BIT
+    ) -> None:
         self._fold_script = language == "zh"
-        self.bits = rules.rule_bits(switches, language)
+        self.bits, self.accent_bit = rules.rule_bits(switches, language), accent_bit
 
     @property
-    def table(self) -> Codes:
-        return character_table(self._fold_script)
+    def syntax(self) -> Syntax:
+        return Syntax(character_table(self._fold_script), self.bits, self.accent_bit)
 
     def __call__(self, texts: Sequence[str]) -> Units:
-        codes, origins = code_points(texts)
-        return Units(codes, origins, *scan_columns(codes, origins, self.table, self.bits))
+        return scan(self.syntax, *code_points(texts))
 
 
 @inner
-def spell(key: np.uint64, entry: int) -> np.uint64:
-    """Adds a character to a key that is blind to width, case, script and normal form."""
-    if class_of(entry) != c.MARK and class_of(entry) != c.SELECTOR:
-        key = extend(key, folded(entry))
-    return key + np.uint64(accents(entry))
-
-
-@inner
-def _describe(text: Codes, start: int, end: int, shape: int) -> tuple[int, int]:
+def _describe(text: Codes, start: int, end: int, shape: int, accent_bit: int) -> tuple[int, int]:
     """A unit's symbol, and its shape made exact."""
     if shape == shapes.LATIN_LOWER or shape == shapes.OTHER_LETTER:
         key, letters, capitals = EMPTY, 0, 0
         for index in range(start, end):
-            key = spell(key, text[index])
+            key = spell(key, text[index], accent_bit)
             letters += class_of(text[index]) == c.LATIN
             capitals += (text[index] & c.UPPER) != 0
         if shape == shapes.LATIN_LOWER and capitals:
@@ -111,13 +118,15 @@ def _describe(text: Codes, start: int, end: int, shape: int) -> tuple[int, int]:
     if shape == shapes.NUMBER:
         # Only the form matters: four digits join 年 as a year, two are a number of years.
         if atoms.digits_end(text, start, end) == end:
-            return FIRST_CLASS_SYMBOL + shapes.COUNT + min(end - start, 5), shape
-        return FIRST_CLASS_SYMBOL + shapes.COUNT + (6 if class_of(text[end - 1]) == c.DIGIT else 7), shape
-    return (FIRST_CLASS_SYMBOL + shape if shape >= shapes.URL else folded(text[start])), shape
+            return _FIRST_NUMBER_SYMBOL + min(end - start, 5), shape
+        return _FIRST_NUMBER_SYMBOL + (6 if class_of(text[end - 1]) == c.DIGIT else 7), shape
+    if shape >= shapes.URL:
+        return FIRST_CLASS_SYMBOL + min(shape, shapes.MODELLED - 1), shape
+    return folded(text[start]), shape
 
 
 @inner
-def _match(text: Codes, start: int, stop: int, bits: int) -> tuple[int, int]:
+def _match(text: Codes, origin: int, start: int, stop: int, bits: int) -> tuple[int, int]:
     """The end and the shape of a unit that is not a link, an address or the mark of a topic."""
     kind, code = class_of(text[start]), folded(text[start])
     if kind == c.PICTOGRAPH or kind == c.REGIONAL:
@@ -126,23 +135,31 @@ def _match(text: Codes, start: int, stop: int, bits: int) -> tuple[int, int]:
         end = atoms.keycap_end(text, start, stop)
         if end > start:
             return end, shapes.EMOJI
-    if kind == c.DIGIT:
-        if bits & rules.NUMBER:
-            return atoms.number_end(text, start, stop, (bits & rules.SYLLABLES) != 0), shapes.NUMBER
+    if kind == c.DIGIT and not bits & rules.NUMBER:
         return atoms.digits_end(text, start, stop), shapes.NUMBER
-    if bits & rules.LATIN and (kind == c.LATIN or (code == ord(".") and atoms.is_dot_net(text, start, stop))):
-        return atoms.latin_end(text, start + (kind != c.LATIN), stop), shapes.LATIN_LOWER
+    is_chinese = (bits & rules.CHINESE) != 0
+    is_signed = is_chinese and (bits & rules.NUMBER) != 0 and _is_hyphen_before_digit(text, start, stop)
+    letters = start + (kind != c.LATIN)
+    is_term = kind == c.LATIN or (code == ord(".") and atoms.is_dot_net(text, start, stop))
+    if kind == c.DIGIT or (is_signed and numbers.is_minus(text, origin, start, stop)):
+        letters = numbers.number_end(text, start + is_signed, stop, (bits & rules.SYLLABLES) != 0, is_chinese)
+        is_term = is_chinese and _letters_follow(text, letters, stop)
+        if not (is_term and bits & rules.LATIN):
+            return letters, shapes.NUMBER
+    if is_term and bits & rules.LATIN:
+        return atoms.latin_end(text, letters, stop), shapes.LATIN_LOWER
     if kind == c.LATIN or kind == c.LETTER:
         shape = shapes.LATIN_LOWER if kind == c.LATIN else shapes.OTHER_LETTER
         return atoms.letters_end(text, start, stop, kind), shape
+    end, shape = start, shapes.MARKUP
     if code == ord("@") and bits & rules.MENTION:
-        end = atoms.mention_end(text, start, stop)
-        if end > start:
-            return end, shapes.MENTION
-    if code == ord("[") and bits & rules.EMOTICON:
-        end = atoms.emoticon_end(text, start, stop)
-        if end > start:
-            return end, shapes.EMOTICON
+        end, shape = atoms.mention_end(text, start, stop), shapes.MENTION
+    elif code == ord("[") and bits & rules.EMOTICON:
+        end, shape = atoms.emoticon_end(text, start, stop), shapes.EMOTICON
+    elif bits & rules.MARKUP:
+        end = markup_end(text, start, stop)
+    if end > start:
+        return end, shape
     end = atoms.marks_end(text, start + 1, stop)
     if 0x1F3FB <= code <= 0x1F3FF:  # a skin tone on its own
         return end, shapes.EMOJI
@@ -151,11 +168,44 @@ def _match(text: Codes, start: int, stop: int, bits: int) -> tuple[int, int]:
     return end, shapes.PUNCTUATION if kind == c.DELIMITER or kind == c.PUNCTUATION else shapes.SYMBOL
 
 
+@inner
+def _is_hyphen_before_digit(text: Codes, index: int, stop: int) -> bool:
+    return folded(text[index]) == ord("-") and atoms.digits_end(text, index + 1, stop) > index + 1
+
+
+@inner
+def _letters_follow(text: Codes, end: int, stop: int) -> bool:
+    """Whether Latin letters are written onto the digits that stop at `end`, as in 16GB."""
+    is_glued = class_of(text[end - 1]) == c.DIGIT and atoms.class_at(text, end, stop) == c.LATIN
+    return is_glued and links.scheme_end(text, end, stop) == end
+
+
+@inner
+def _gaps_beside_mark(text: Codes, origin: int, start: int, stop: int) -> tuple[int, int]:
+    """What the punctuation rule says about the gaps before and after the mark at `start`."""
+    code = folded(text[start])
+    before = class_of(text[start - 1]) if start > origin else c.SPACE
+    after = atoms.class_at(text, start + 1, stop)
+    if class_of(text[start]) == c.DELIMITER:
+        return CUT, CUT
+    if _is_hyphen_before_digit(text, start, stop) and numbers.follows_amount(text, origin, start):
+        return CUT, CUT
+    if code not in _DRAWN_OUT:
+        return FREE, FREE
+    continues = start > origin and folded(text[start - 1]) == code
+    goes_on = start + 1 < stop and folded(text[start + 1]) == code
+    if continues or goes_on:
+        return (JOIN if continues else CUT), (JOIN if goes_on else CUT)
+    if code == MIDDLE_DOT:
+        is_free = c.MARK <= before <= c.DIGIT and c.HAN <= after <= c.DIGIT
+    else:
+        is_free = code == ord(".") or before == after == c.DIGIT
+    return (FREE, FREE) if is_free else (CUT, CUT)
+
+
 @kernel
-def scan_columns(
-    codes: Codes, origins: Ints, table: Codes, bits: int
-) -> tuple[Ints, Ints, Ints, Codes, Bytes, Bytes]:
-    size = len(codes)
+def scan(syntax: Syntax, codes: Codes, origins: Ints) -> Units:
+    size, table, bits = len(codes), syntax.characters, syntax.bits
     text = np.empty(size + 1, np.uint32)
     for index in range(size):
         text[index] = table[codes[index]]
@@ -171,7 +221,7 @@ def scan_columns(
         while start < last:
             entry = text[start]
             kind = class_of(entry)
-            end, shape, symbol, apart = start + 1, shapes.HAN, folded(entry), False
+            end, shape, symbol, gap_after = start + 1, shapes.HAN, folded(entry), FREE
             following = class_of(text[end])
             if kind != c.HAN or following == c.MARK or following == c.SELECTOR:
                 if kind == c.SPACE or kind == c.INVISIBLE or kind == c.SELECTOR:
@@ -183,7 +233,7 @@ def scan_columns(
                 end = start
                 if start == stop:
                     end, shape, stop = start + 1, shapes.TOPIC_CLOSE, last
-                elif links.is_alphanumeric(links.ascii_at(text, start, stop)):
+                elif is_alphanumeric(ascii_at(text, start, stop)):
                     if bits & rules.EMAIL and start >= no_email_before:
                         end, no_email_before = links.email_end(text, start, stop)
                         shape = shapes.EMAIL
@@ -192,31 +242,59 @@ def scan_columns(
                             end, no_url_before = links.url_end(text, start, stop)
                         shape = shapes.URL
                 if end == start:
-                    end, shape = _match(text, start, stop, bits)
-                if symbol == ord("#") and shape == shapes.PUNCTUATION and bits & rules.TOPIC:
-                    close = atoms.topic_close(text, start, stop)
+                    end, shape = _match(text, origin, start, stop, bits)
+                if symbol == ord("#") and shape == shapes.PUNCTUATION and bits & rules.TOPIC and stop == last:
+                    close = topics.topic_close(text, start, stop)
                     if close > start:
                         shape, stop = shapes.TOPIC_OPEN, close
+                    elif topics.opens_tag(text, origin, start, stop):
+                        shape = shapes.TOPIC_OPEN
                 if shape == shapes.EMOJI and not bits & rules.EMOJI:
                     shape = shapes.SYMBOL
-                apart = shape >= shapes.TOPIC_OPEN or (
-                    kind == c.DELIMITER and (bits & rules.PUNCTUATION) != 0
-                )
-                symbol, shape = _describe(text, start, end, shape)
-                if apart and count:
+                gap_before = FREE
+                if shape >= shapes.TOPIC_OPEN:
+                    gap_before = gap_after = CUT
+                elif shape >= shapes.PUNCTUATION and bits & rules.PUNCTUATION:
+                    gap_before, gap_after = _gaps_beside_mark(text, origin, start, stop)
+                if count and gap_before == CUT:
                     gaps[count - 1] = CUT
-                elif (
-                    bits & rules.PUNCTUATION
-                    and symbol in _DRAWN_OUT
-                    and start > origin
-                    and text[start - 1] == entry
-                ):
-                    gaps[count - 1] = JOIN
+                symbol, shape = _describe(text, start, end, shape, syntax.accent_bit)
             starts[count], ends[count] = start - origin, end - origin
-            symbols[count], unit_shapes[count], gaps[count] = symbol, shape, CUT if apart else FREE
+            symbols[count], unit_shapes[count], gaps[count] = symbol, shape, gap_after
             count += 1
             start = end
         if count:
             gaps[count - 1] = CUT
         bounds[number + 1] = count
-    return bounds, starts[:count], ends[:count], symbols[:count], unit_shapes[:count], gaps[:count]
+    return Units(
+        codes,
+        origins,
+        bounds,
+        starts[:count],
+        ends[:count],
+        symbols[:count],
+        unit_shapes[:count],
+        gaps[:count],
+    )
+
+
+def topic_spans(units: Units) -> list[tuple[int, int]]:
+    """The span of each topic of one text. A tag with no closing mark ends where its name does."""
+    starts, ends, symbols, unit_shapes = (column.tolist() for column in units[3:7])
+    marks = np.flatnonzero(
+        (units.shapes == shapes.TOPIC_OPEN) | (units.shapes == shapes.TOPIC_CLOSE)
+    ).tolist()
+    spans = []
+    for mark, following in zip(marks, [*marks[1:], None], strict=False):
+        if unit_shapes[mark] == shapes.TOPIC_CLOSE:
+            continue
+        last = mark
+        if following and unit_shapes[following] == shapes.TOPIC_CLOSE:
+            last = following
+        else:
+            while starts[last + 1 : last + 2] == [ends[last]] and (
+                unit_shapes[last + 1] < shapes.PUNCTUATION or symbols[last + 1] == ord("_")
+            ):
+                last += 1
+        spans.append((starts[mark], ends[last]))
+    return spans

@@ -93,7 +93,7 @@ class InputLayer(nn.Module):
         self.projection = nn.Parameter(torch.randn(3, size, width) / size**0.5)
         if not reads_pairs:
             self.projection = nn.Parameter(torch.eye(size).expand(3, -1, -1).clone(), requires_grad=False)
-        self.shapes = nn.Parameter(torch.zeros(shapes.COUNT, width))
+        self.shapes = nn.Parameter(torch.zeros(shapes.MODELLED, width))
 
         # A class's row sums rows for its frequency band, its tag and so on, so rare classes learn too.
         one_hot = [nn.functional.one_hot(column) for column in torch.from_numpy(word_factors).long().T]
@@ -115,7 +115,12 @@ class InputLayer(nn.Module):
         values = numbers(
             units.symbols, units.bounds, features.pairs, features.pmi, self.tables.variety, len(self.numbers)
         )
-        return Encoded(*map(torch.from_numpy, (ids, units.shapes, features.words.view(np.int16), values)))
+        return Encoded(
+            *map(
+                torch.from_numpy,
+                (ids, np.minimum(units.shapes, shapes.MODELLED - 1), features.words.view(np.int16), values),
+            )
+        )
 
     def forward(self, batch: Encoded) -> Tensor:
         ids = batch.ids.long()
@@ -137,7 +142,7 @@ class InputLayer(nn.Module):
         words = nn.functional.embedding_bag(
             slots[listed], rows["words"].flatten(0, 1), counts.cumsum(0) - counts, mode="sum"
         )
-        shape = nn.functional.one_hot(batch.shapes.long(), shapes.COUNT).float() @ rows["shapes"]
+        shape = nn.functional.one_hot(batch.shapes.long(), shapes.MODELLED).float() @ rows["shapes"]
         return total + words + shape + batch.numbers @ rows["numbers"]
 
     @torch.no_grad()

@@ -11,14 +11,16 @@ import numpy as np
 
 from weiseg.data.sentence import Sentence
 from weiseg.errors import InvalidInputError
-from weiseg.evaluation import evaluate, word_keys
+from weiseg.evaluation import evaluate
 from weiseg.kernels.keytable import distinct
 from weiseg.model.bundle import SHIPPED, Bundle, Manifest, pack_arrays, write_bundle
 from weiseg.model.features import Tables
+from weiseg.model.vocabulary import fingerprints, vocabulary_of
 from weiseg.segmenter import Segmenter
 from weiseg.system.folders import require_vacant
 from weiseg.text.rules import ALL_ON
 from weiseg.text.scan import Scanner
+from weiseg.text.spelling import ACCENT_BIT
 from weiseg_trainer.learning.cache import Cache
 from weiseg_trainer.learning.crf import training_crf
 from weiseg_trainer.learning.example import example_corpus
@@ -56,9 +58,10 @@ def train(corpus: Corpus, recipe: Recipe, out: Path, report: Report = lambda _: 
     knowledge = Knowledge(corpus, recipe.language, settings, cache, report)
     arrays = dict(base.arrays("tables") if base else knowledge.tables())
     word_factors = arrays.pop("word_factors", np.zeros((1, 0), np.int32))
-    scanner, tables = Scanner(recipe.language, rules), Tables.from_arrays(arrays)
-    vocabulary = word_keys([word for sentence in gold for word in sentence.words])
-    vocabulary = distinct(np.r_[vocabulary, base.arrays("vocabulary")["keys"]] if base else vocabulary)
+    accent_bit = base.manifest.accent_bit if base else ACCENT_BIT  # the base's tables hold such keys
+    scanner, tables = Scanner(recipe.language, rules, accent_bit), Tables.from_arrays(arrays)
+    vocabulary = fingerprints([word for sentence in gold for word in sentence.words], accent_bit)
+    vocabulary = distinct(np.r_[vocabulary, vocabulary_of(base)] if base else vocabulary)
     contents = {"tables": pack_arrays(arrays), "vocabulary": pack_arrays({"keys": vocabulary})}
     manifest = Manifest(
         language=recipe.language,
@@ -67,6 +70,7 @@ def train(corpus: Corpus, recipe: Recipe, out: Path, report: Report = lambda _: 
         settings=asdict(settings),
         credits=[*(base.manifest.credits if base else ()), *recipe.credits],
         replays_example=replays,
+        accent_bit=accent_bit,
     )
 
     with training_crf(gold, scanner, tables, report) if settings.crf else nullcontext() as wait_for_crf:
