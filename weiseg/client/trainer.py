@@ -5,10 +5,11 @@ import uuid
 from collections.abc import Iterable, Iterator
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 from weiseg.client.base import AsyncClient, Client, streaming, unary
 from weiseg.data.entry import Entry
+from weiseg.errors import InvalidInputError
 from weiseg.files.lines import read_blocks
 from weiseg.files.words import ENCODING_OPTION
 from weiseg.system.folders import new_folder
@@ -19,6 +20,8 @@ from weiseg.wire.transfer import CHUNK_BYTES, files_under, read_chunks, write_ch
 
 if TYPE_CHECKING:
     from weiseg.model.bundle import Bundle
+
+Item = TypeVar("Item")
 
 _ENTRIES_PER_MESSAGE = 1000
 
@@ -56,8 +59,10 @@ class _TrainerCalls:
         yield pb.TrainRequest(last=True)
 
     @unary("Retrain", pb.RetrainResponse)
-    def retrain(self, pool: str = "default") -> pb.RetrainRequest:
-        return pb.RetrainRequest(pool=pool)
+    def retrain(
+        self, pool: str = "default", *, promote: bool = True, teacher: bool = False
+    ) -> pb.RetrainRequest:
+        return pb.RetrainRequest(pool=pool, no_promote=not promote, teacher=teacher)
 
     @unary("SetRetrainingPolicy", pb.SetRetrainingPolicyResponse)
     def set_policy(self, pool: str, policy: pb.RetrainingPolicy | None) -> pb.SetRetrainingPolicyRequest:
@@ -66,6 +71,28 @@ class _TrainerCalls:
     @unary("GetLearningCurve", pb.GetLearningCurveResponse)
     def learning_curve(self, pool: str = "default") -> pb.GetLearningCurveRequest:
         return pb.GetLearningCurveRequest(pool=pool)
+
+    @unary("DiffModels", pb.DiffModelsResponse)
+    def diff(
+        self, old: str, new: str, pool: str = "", *, texts: Iterable[str] = (), top: int = 0
+    ) -> pb.DiffModelsRequest:
+        """Compares two models on `texts`, or on a pool's posts. An empty `old` is the served model."""
+        comparison = pb.Comparison(old_model=old, new_model=new, pool=pool)
+        return pb.DiffModelsRequest(comparison=comparison, texts=_several("texts", texts), change_count=top)
+
+    @unary("DrawBlindQuestions", pb.DrawBlindQuestionsResponse)
+    def draw_blind_questions(self, comparison: pb.Comparison, count: int = 0) -> pb.DrawBlindQuestionsRequest:
+        return pb.DrawBlindQuestionsRequest(comparison=comparison, question_count=count)
+
+    @unary("AnswerBlindQuestions", pb.AnswerBlindQuestionsResponse)
+    def answer_blind_questions(
+        self, comparison: pb.Comparison, answers: Iterable[pb.BlindAnswer]
+    ) -> pb.AnswerBlindQuestionsRequest:
+        return pb.AnswerBlindQuestionsRequest(comparison=comparison, answers=answers)
+
+    @unary("GetBlindEstimate", pb.GetBlindEstimateResponse)
+    def blind_estimate(self, comparison: pb.Comparison) -> pb.GetBlindEstimateRequest:
+        return pb.GetBlindEstimateRequest(comparison=comparison)
 
     @streaming("WatchJob", pb.WatchJobResponse)
     def watch_job(self, job_id: str) -> pb.WatchJobRequest:
@@ -84,12 +111,22 @@ class _TrainerCalls:
         return pb.ListModelsRequest()
 
     @unary("PromoteModel", pb.PromoteModelResponse)
-    def promote(self, model_id: str, channel: str = "default") -> pb.PromoteModelRequest:
-        return pb.PromoteModelRequest(model_id=model_id, channel=channel)
+    def promote(
+        self, model_id: str, channel: str = "default", *, change_language: bool = False
+    ) -> pb.PromoteModelRequest:
+        return pb.PromoteModelRequest(model_id=model_id, channel=channel, change_language=change_language)
 
     @unary("RollbackModel", pb.RollbackModelResponse)
     def rollback(self, channel: str = "default") -> pb.RollbackModelRequest:
         return pb.RollbackModelRequest(channel=channel, request_id=uuid.uuid4().hex)
+
+    @unary("PinModel", pb.PinModelResponse)
+    def pin(self, model_id: str) -> pb.PinModelRequest:
+        return pb.PinModelRequest(model_id=model_id)
+
+    @unary("ReleaseModel", pb.ReleaseModelResponse)
+    def release(self, model_id: str) -> pb.ReleaseModelRequest:
+        return pb.ReleaseModelRequest(model_id=model_id)
 
     @streaming("WatchModel", pb.WatchModelResponse)
     def watch_model(self, channel: str = "default") -> pb.WatchModelRequest:
@@ -106,10 +143,19 @@ class _TrainerCalls:
 
     @unary("PutDictionary", pb.PutDictionaryResponse)
     def put_dictionary(self, name: str, entries: Iterable[str | Entry]) -> Iterator[pb.PutDictionaryRequest]:
-        messages = map(to_message, entries)
+        messages = map(to_message, _several("entries", entries))
         while batch := list(islice(messages, _ENTRIES_PER_MESSAGE)):
             yield pb.PutDictionaryRequest(name=name, entries=batch)
         yield pb.PutDictionaryRequest(name=name, last=True)
+
+    @unary("UpdateDictionary", pb.UpdateDictionaryResponse)
+    def update_dictionary(
+        self, name: str, *, add: Iterable[str | Entry] = (), remove: Iterable[str] = ()
+    ) -> pb.UpdateDictionaryRequest:
+        entries = map(to_message, _several("entries", add))
+        return pb.UpdateDictionaryRequest(
+            name=name, add_entries=entries, remove_words=_several("words", remove)
+        )
 
     @unary("DeleteDictionary", pb.DeleteDictionaryResponse)
     def delete_dictionary(self, name: str) -> pb.DeleteDictionaryRequest:
@@ -157,6 +203,12 @@ class AsyncTrainerClient(_TrainerCalls, AsyncClient):
         with new_folder(folder) as partial:
             async for reply in self.stream("Backup", pb.BackupRequest()):
                 write_chunk(partial, reply.chunk)
+
+
+def _several(what: str, items: Iterable[Item]) -> Iterable[Item]:
+    if isinstance(items, str | Entry):
+        raise InvalidInputError(f"give a list of {what}, not one")
+    return items
 
 
 def _pieces(path: Path, encoding: str, option: str) -> Iterator[str]:

@@ -21,6 +21,70 @@ else:
 
 DESCRIPTOR: _descriptor.FileDescriptor
 
+class _Decision:
+    ValueType = _typing.NewType("ValueType", _builtins.int)
+    V: _TypeAlias = ValueType  # noqa: Y015
+
+class _DecisionEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Decision.ValueType], _builtins.type):
+    DESCRIPTOR: _descriptor.EnumDescriptor
+    DECISION_UNSPECIFIED: _Decision.ValueType  # 0
+    """A round of weiseg 0.1, which promoted any model that scored no lower."""
+    DECISION_PROMOTED_GAIN: _Decision.ValueType  # 1
+    """Promoted: the test labels show a gain beyond noise."""
+    DECISION_PROMOTED_LEARNED: _Decision.ValueType  # 2
+    """Promoted: the test labels cannot tell, the corrections were learned, and nothing points to harm."""
+    DECISION_HELD_ON_REQUEST: _Decision.ValueType  # 3
+    """Held: the request said no_promote."""
+    DECISION_HELD_CHANNEL_CHANGED: _Decision.ValueType  # 4
+    """Held: the channel got another model while the round ran."""
+    DECISION_HELD_AFTER_ROLLBACK: _Decision.ValueType  # 5
+    """Held: a person rolled a model back, and the test labels do not show that this one is better."""
+    DECISION_HELD_LOSS: _Decision.ValueType  # 6
+    """Held: the test labels show a loss beyond noise."""
+    DECISION_HELD_CRF_WORSE: _Decision.ValueType  # 7
+    """Held: its CRF, which chooses samples, got worse."""
+    DECISION_HELD_NOTHING_NEW: _Decision.ValueType  # 8
+    """Held: it follows no more of the labels than the served model does."""
+    DECISION_HELD_NOT_LEARNED: _Decision.ValueType  # 9
+    """Held: too many corrections were not learned."""
+    DECISION_HELD_DEV_LOSS: _Decision.ValueType  # 10
+    """Held: its score on the base model's dev set fell."""
+    DECISION_HELD_UNEXPLAINED: _Decision.ValueType  # 11
+    """Held: too many words changed in ways that no label explains."""
+    DECISION_HELD_UNCHECKED: _Decision.ValueType  # 12
+    """Held: there was neither a dev set nor a post in which to look for harm."""
+
+class Decision(_Decision, metaclass=_DecisionEnumTypeWrapper):
+    """Why a round's model was promoted, or held for a person."""
+
+DECISION_UNSPECIFIED: Decision.ValueType  # 0
+"""A round of weiseg 0.1, which promoted any model that scored no lower."""
+DECISION_PROMOTED_GAIN: Decision.ValueType  # 1
+"""Promoted: the test labels show a gain beyond noise."""
+DECISION_PROMOTED_LEARNED: Decision.ValueType  # 2
+"""Promoted: the test labels cannot tell, the corrections were learned, and nothing points to harm."""
+DECISION_HELD_ON_REQUEST: Decision.ValueType  # 3
+"""Held: the request said no_promote."""
+DECISION_HELD_CHANNEL_CHANGED: Decision.ValueType  # 4
+"""Held: the channel got another model while the round ran."""
+DECISION_HELD_AFTER_ROLLBACK: Decision.ValueType  # 5
+"""Held: a person rolled a model back, and the test labels do not show that this one is better."""
+DECISION_HELD_LOSS: Decision.ValueType  # 6
+"""Held: the test labels show a loss beyond noise."""
+DECISION_HELD_CRF_WORSE: Decision.ValueType  # 7
+"""Held: its CRF, which chooses samples, got worse."""
+DECISION_HELD_NOTHING_NEW: Decision.ValueType  # 8
+"""Held: it follows no more of the labels than the served model does."""
+DECISION_HELD_NOT_LEARNED: Decision.ValueType  # 9
+"""Held: too many corrections were not learned."""
+DECISION_HELD_DEV_LOSS: Decision.ValueType  # 10
+"""Held: its score on the base model's dev set fell."""
+DECISION_HELD_UNEXPLAINED: Decision.ValueType  # 11
+"""Held: too many words changed in ways that no label explains."""
+DECISION_HELD_UNCHECKED: Decision.ValueType  # 12
+"""Held: there was neither a dev set nor a post in which to look for harm."""
+Global___Decision: _TypeAlias = Decision  # noqa: Y015
+
 @_typing.final
 class FileChunk(_message.Message):
     """A piece of a file. The pieces of one file are sent in order."""
@@ -300,6 +364,9 @@ class Job(_message.Message):
     POOL_FIELD_NUMBER: _builtins.int
     ERROR_FIELD_NUMBER: _builtins.int
     CREATE_TIME_FIELD_NUMBER: _builtins.int
+    TOTAL_FRACTION_FIELD_NUMBER: _builtins.int
+    CHANNEL_FIELD_NUMBER: _builtins.int
+    ROUND_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     """The job's id."""
     state: Global___Job.State.ValueType
@@ -317,12 +384,20 @@ class Job(_message.Message):
     promoted: _builtins.bool
     """Whether the job promoted its model."""
     pool: _builtins.str
-    """The pool whose labels it trains on. Empty for a job of Train."""
+    """The pool for which the round was asked. Empty for a job of Train."""
     error: _builtins.str
     """The kind of failure, as in the trailer `weiseg-error`. Empty unless it has failed."""
+    total_fraction: _builtins.float
+    """How much of the whole job is done, from 0 to 1. It never falls."""
+    channel: _builtins.str
+    """The channel of a round. Empty for a job of Train."""
     @_builtins.property
     def create_time(self) -> _timestamp_pb2.Timestamp:
         """When it was queued."""
+
+    @_builtins.property
+    def round(self) -> Global___Round:
+        """The result of a round. Absent until it has succeeded."""
 
     def __init__(
         self,
@@ -338,10 +413,13 @@ class Job(_message.Message):
         pool: _builtins.str = ...,
         error: _builtins.str = ...,
         create_time: _timestamp_pb2.Timestamp | None = ...,
+        total_fraction: _builtins.float = ...,
+        channel: _builtins.str = ...,
+        round: Global___Round | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_dev_f1", b"_dev_f1", "create_time", b"create_time", "dev_f1", b"dev_f1"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_dev_f1", b"_dev_f1", "create_time", b"create_time", "dev_f1", b"dev_f1", "round", b"round"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_dev_f1", b"_dev_f1", "create_time", b"create_time", "dev_f1", b"dev_f1", "error", b"error", "fraction", b"fraction", "id", b"id", "message", b"message", "model_id", b"model_id", "pool", b"pool", "promoted", b"promoted", "stage", b"stage", "state", b"state"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_dev_f1", b"_dev_f1", "channel", b"channel", "create_time", b"create_time", "dev_f1", b"dev_f1", "error", b"error", "fraction", b"fraction", "id", b"id", "message", b"message", "model_id", b"model_id", "pool", b"pool", "promoted", b"promoted", "round", b"round", "stage", b"stage", "state", b"state", "total_fraction", b"total_fraction"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__dev_f1: _TypeAlias = _typing.Literal["dev_f1"]  # noqa: Y015
     _WhichOneofArgType__dev_f1: _TypeAlias = _typing.Literal["_dev_f1", b"_dev_f1"]  # noqa: Y015
@@ -356,16 +434,24 @@ class RetrainRequest(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     POOL_FIELD_NUMBER: _builtins.int
+    NO_PROMOTE_FIELD_NUMBER: _builtins.int
+    TEACHER_FIELD_NUMBER: _builtins.int
     pool: _builtins.str
-    """The pool whose labels to use. Default: default."""
+    """A pool of the channel to retrain. Default: default."""
+    no_promote: _builtins.bool
+    """Holds the model for a person, whatever the evidence. Default: false."""
+    teacher: _builtins.bool
+    """Has the trainer's --teacher label the pools' posts, which takes minutes. Default: false."""
     def __init__(
         self,
         *,
         pool: _builtins.str = ...,
+        no_promote: _builtins.bool = ...,
+        teacher: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["pool", b"pool"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["no_promote", b"no_promote", "pool", b"pool", "teacher", b"teacher"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -478,7 +564,7 @@ Global___SetRetrainingPolicyResponse: _TypeAlias = SetRetrainingPolicyResponse  
 
 @_typing.final
 class Round(_message.Message):
-    """One point of a learning curve."""
+    """One round of retraining, and so one point of a learning curve."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -491,6 +577,15 @@ class Round(_message.Message):
     CURRENT_F1_FIELD_NUMBER: _builtins.int
     PROMOTED_FIELD_NUMBER: _builtins.int
     END_TIME_FIELD_NUMBER: _builtins.int
+    DECISION_FIELD_NUMBER: _builtins.int
+    REASON_FIELD_NUMBER: _builtins.int
+    DIFF_FIELD_NUMBER: _builtins.int
+    BASE_F1_FIELD_NUMBER: _builtins.int
+    DEV_FIELD_NUMBER: _builtins.int
+    CHANNEL_FIELD_NUMBER: _builtins.int
+    POOLS_FIELD_NUMBER: _builtins.int
+    WORD_COUNT_FIELD_NUMBER: _builtins.int
+    TEACHER_FIELD_NUMBER: _builtins.int
     model_id: _builtins.str
     """The model that the round trained."""
     label_count: _builtins.int
@@ -500,16 +595,44 @@ class Round(_message.Message):
     sentence_count: _builtins.int
     """The sentences that it learned from, base and labels together."""
     test_label_count: _builtins.int
-    """The labels of the pool's random test set."""
+    """The labels of the pools' random test sets. With none, the three F1 scores are 0."""
     candidate_f1: _builtins.float
     """The new model's F1 on that test set, in percent."""
     current_f1: _builtins.float
     """The F1 there of the model that the channel served, in percent."""
     promoted: _builtins.bool
     """Whether the new model was promoted."""
+    decision: Global___Decision.ValueType
+    """Why it was promoted or held."""
+    reason: _builtins.str
+    """The same in English, with its figures."""
+    base_f1: _builtins.float
+    """The F1 on the same test set of the base, which never saw a label, in percent. Test sets grow, so
+    compare rounds by candidate_f1 less this. Absent with no test labels, and for a round of weiseg 0.1.
+    """
+    channel: _builtins.str
+    """The channel."""
+    word_count: _builtins.int
+    """The accepted new words that it learned from."""
+    teacher: _builtins.bool
+    """Whether a teacher labelled the posts."""
     @_builtins.property
     def end_time(self) -> _timestamp_pb2.Timestamp:
         """When the round ended."""
+
+    @_builtins.property
+    def diff(self) -> Global___ModelDiff:
+        """The new model against the one that was served, in numbers only. For the changed words, their examples
+        and the missed corrections, call DiffModels with its two ids. Absent for a round of weiseg 0.1.
+        """
+
+    @_builtins.property
+    def dev(self) -> Global___ScoreComparison:
+        """The served model and the new one on the base's dev set. Absent if there is none."""
+
+    @_builtins.property
+    def pools(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The pools that it learned from."""
 
     def __init__(
         self,
@@ -523,12 +646,23 @@ class Round(_message.Message):
         current_f1: _builtins.float = ...,
         promoted: _builtins.bool = ...,
         end_time: _timestamp_pb2.Timestamp | None = ...,
+        decision: Global___Decision.ValueType = ...,
+        reason: _builtins.str = ...,
+        diff: Global___ModelDiff | None = ...,
+        base_f1: _builtins.float | None = ...,
+        dev: Global___ScoreComparison | None = ...,
+        channel: _builtins.str = ...,
+        pools: _abc.Iterable[_builtins.str] | None = ...,
+        word_count: _builtins.int = ...,
+        teacher: _builtins.bool = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["end_time", b"end_time"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_base_f1", b"_base_f1", "base_f1", b"base_f1", "dev", b"dev", "diff", b"diff", "end_time", b"end_time"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["candidate_f1", b"candidate_f1", "character_count", b"character_count", "current_f1", b"current_f1", "end_time", b"end_time", "label_count", b"label_count", "model_id", b"model_id", "promoted", b"promoted", "sentence_count", b"sentence_count", "test_label_count", b"test_label_count"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_base_f1", b"_base_f1", "base_f1", b"base_f1", "candidate_f1", b"candidate_f1", "channel", b"channel", "character_count", b"character_count", "current_f1", b"current_f1", "decision", b"decision", "dev", b"dev", "diff", b"diff", "end_time", b"end_time", "label_count", b"label_count", "model_id", b"model_id", "pools", b"pools", "promoted", b"promoted", "reason", b"reason", "sentence_count", b"sentence_count", "teacher", b"teacher", "test_label_count", b"test_label_count", "word_count", b"word_count"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    _WhichOneofReturnType__base_f1: _TypeAlias = _typing.Literal["base_f1"]  # noqa: Y015
+    _WhichOneofArgType__base_f1: _TypeAlias = _typing.Literal["_base_f1", b"_base_f1"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__base_f1) -> _WhichOneofReturnType__base_f1 | None: ...
 
 Global___Round: _TypeAlias = Round  # noqa: Y015
 
@@ -564,8 +698,12 @@ class GetLearningCurveResponse(_message.Message):
     POLICY_FIELD_NUMBER: _builtins.int
     STOP_REASON_FIELD_NUMBER: _builtins.int
     JOB_FIELD_NUMBER: _builtins.int
+    CHANNEL_FIELD_NUMBER: _builtins.int
+    SERVED_MODEL_FIELD_NUMBER: _builtins.int
     stop_reason: _builtins.str
     """Why the policy starts no more rounds. Empty while it does."""
+    channel: _builtins.str
+    """The pool's channel. Empty if the selector cannot be asked, or has no such pool."""
     @_builtins.property
     def rounds(self) -> _containers.RepeatedCompositeFieldContainer[Global___Round]:
         """The rounds, oldest first."""
@@ -576,7 +714,11 @@ class GetLearningCurveResponse(_message.Message):
 
     @_builtins.property
     def job(self) -> Global___Job:
-        """The pool's latest job. Absent if there is none."""
+        """The latest round of the pool's channel, as a job. Absent if there is none."""
+
+    @_builtins.property
+    def served_model(self) -> Global___Model:
+        """The model that the channel serves: the promoted one, or else the trainer's --model. Empty if `channel` is."""
 
     def __init__(
         self,
@@ -585,14 +727,627 @@ class GetLearningCurveResponse(_message.Message):
         policy: Global___RetrainingPolicy | None = ...,
         stop_reason: _builtins.str = ...,
         job: Global___Job | None = ...,
+        channel: _builtins.str = ...,
+        served_model: Global___Model | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["job", b"job", "policy", b"policy"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["job", b"job", "policy", b"policy", "served_model", b"served_model"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["job", b"job", "policy", b"policy", "rounds", b"rounds", "stop_reason", b"stop_reason"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["channel", b"channel", "job", b"job", "policy", b"policy", "rounds", b"rounds", "served_model", b"served_model", "stop_reason", b"stop_reason"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___GetLearningCurveResponse: _TypeAlias = GetLearningCurveResponse  # noqa: Y015
+
+@_typing.final
+class Gain(_message.Message):
+    """How much better the new model is, in points of F1, with a 95% interval."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    POINTS_FIELD_NUMBER: _builtins.int
+    LOW_FIELD_NUMBER: _builtins.int
+    HIGH_FIELD_NUMBER: _builtins.int
+    points: _builtins.float
+    """The estimate; negative for a loss."""
+    low: _builtins.float
+    """The interval's lower end. Above 0, the gain is beyond noise."""
+    high: _builtins.float
+    """The interval's upper end. Below 0, the loss is beyond noise."""
+    def __init__(
+        self,
+        *,
+        points: _builtins.float = ...,
+        low: _builtins.float = ...,
+        high: _builtins.float = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["high", b"high", "low", b"low", "points", b"points"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Gain: _TypeAlias = Gain  # noqa: Y015
+
+@_typing.final
+class ScoreComparison(_message.Message):
+    """Two models on the same labels."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    LABEL_COUNT_FIELD_NUMBER: _builtins.int
+    OLD_F1_FIELD_NUMBER: _builtins.int
+    NEW_F1_FIELD_NUMBER: _builtins.int
+    GAIN_FIELD_NUMBER: _builtins.int
+    label_count: _builtins.int
+    """The labels."""
+    old_f1: _builtins.float
+    """The old model's F1, in percent."""
+    new_f1: _builtins.float
+    """The new model's F1, in percent."""
+    @_builtins.property
+    def gain(self) -> Global___Gain:
+        """The difference."""
+
+    def __init__(
+        self,
+        *,
+        label_count: _builtins.int = ...,
+        old_f1: _builtins.float = ...,
+        new_f1: _builtins.float = ...,
+        gain: Global___Gain | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["gain", b"gain"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["gain", b"gain", "label_count", b"label_count", "new_f1", b"new_f1", "old_f1", b"old_f1"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ScoreComparison: _TypeAlias = ScoreComparison  # noqa: Y015
+
+@_typing.final
+class Excerpt(_message.Message):
+    """The text around some words."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    BEFORE_FIELD_NUMBER: _builtins.int
+    AFTER_FIELD_NUMBER: _builtins.int
+    SOURCE_ID_FIELD_NUMBER: _builtins.int
+    before: _builtins.str
+    """Up to 20 characters before them."""
+    after: _builtins.str
+    """Up to 20 characters after them."""
+    source_id: _builtins.str
+    """The id of the post or, for a label, of the sample. For a caller's text, its index. May be empty."""
+    def __init__(
+        self,
+        *,
+        before: _builtins.str = ...,
+        after: _builtins.str = ...,
+        source_id: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["after", b"after", "before", b"before", "source_id", b"source_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Excerpt: _TypeAlias = Excerpt  # noqa: Y015
+
+@_typing.final
+class WordChange(_message.Message):
+    """A string that two models cut differently."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    OLD_WORDS_FIELD_NUMBER: _builtins.int
+    NEW_WORDS_FIELD_NUMBER: _builtins.int
+    COUNT_FIELD_NUMBER: _builtins.int
+    EXPLAINED_FIELD_NUMBER: _builtins.int
+    EXAMPLES_FIELD_NUMBER: _builtins.int
+    count: _builtins.int
+    """How often."""
+    explained: _builtins.bool
+    """Whether a label or an accepted word cuts or joins the same two characters as the new model does."""
+    @_builtins.property
+    def old_words(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """As the old model cuts it."""
+
+    @_builtins.property
+    def new_words(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """As the new model cuts it."""
+
+    @_builtins.property
+    def examples(self) -> _containers.RepeatedCompositeFieldContainer[Global___Excerpt]:
+        """Up to 3."""
+
+    def __init__(
+        self,
+        *,
+        old_words: _abc.Iterable[_builtins.str] | None = ...,
+        new_words: _abc.Iterable[_builtins.str] | None = ...,
+        count: _builtins.int = ...,
+        explained: _builtins.bool = ...,
+        examples: _abc.Iterable[Global___Excerpt] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["count", b"count", "examples", b"examples", "explained", b"explained", "new_words", b"new_words", "old_words", b"old_words"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___WordChange: _TypeAlias = WordChange  # noqa: Y015
+
+@_typing.final
+class MissedCorrection(_message.Message):
+    """A place where the new model does not follow a label."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    LABEL_WORDS_FIELD_NUMBER: _builtins.int
+    NEW_WORDS_FIELD_NUMBER: _builtins.int
+    EXCERPT_FIELD_NUMBER: _builtins.int
+    LOST_FIELD_NUMBER: _builtins.int
+    lost: _builtins.bool
+    """Whether the old model had it right."""
+    @_builtins.property
+    def label_words(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """As the label has it."""
+
+    @_builtins.property
+    def new_words(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """As the new model cuts it."""
+
+    @_builtins.property
+    def excerpt(self) -> Global___Excerpt:
+        """Where it is."""
+
+    def __init__(
+        self,
+        *,
+        label_words: _abc.Iterable[_builtins.str] | None = ...,
+        new_words: _abc.Iterable[_builtins.str] | None = ...,
+        excerpt: Global___Excerpt | None = ...,
+        lost: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["excerpt", b"excerpt"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["excerpt", b"excerpt", "label_words", b"label_words", "lost", b"lost", "new_words", b"new_words"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___MissedCorrection: _TypeAlias = MissedCorrection  # noqa: Y015
+
+@_typing.final
+class ModelDiff(_message.Message):
+    """What changes if a new model takes the place of an old one."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    OLD_MODEL_ID_FIELD_NUMBER: _builtins.int
+    NEW_MODEL_ID_FIELD_NUMBER: _builtins.int
+    POST_COUNT_FIELD_NUMBER: _builtins.int
+    CHANGED_POST_COUNT_FIELD_NUMBER: _builtins.int
+    UNEXPLAINED_POST_COUNT_FIELD_NUMBER: _builtins.int
+    CHANGE_COUNT_FIELD_NUMBER: _builtins.int
+    CHANGES_FIELD_NUMBER: _builtins.int
+    CORRECTION_COUNT_FIELD_NUMBER: _builtins.int
+    LEARNED_COUNT_FIELD_NUMBER: _builtins.int
+    LOST_COUNT_FIELD_NUMBER: _builtins.int
+    MISSED_FIELD_NUMBER: _builtins.int
+    TEST_FIELD_NUMBER: _builtins.int
+    old_model_id: _builtins.str
+    """The old model."""
+    new_model_id: _builtins.str
+    """The new model."""
+    post_count: _builtins.int
+    """The posts that were compared."""
+    changed_post_count: _builtins.int
+    """Those whose words differ."""
+    unexplained_post_count: _builtins.int
+    """Those with a change that no label explains."""
+    change_count: _builtins.int
+    """The distinct changes, of which `changes` lists the most frequent."""
+    correction_count: _builtins.int
+    """The places where the training labels and accepted words differ from the old model."""
+    learned_count: _builtins.int
+    """Those where the new model follows the label."""
+    lost_count: _builtins.int
+    """The places where only the old model follows the label."""
+    @_builtins.property
+    def changes(self) -> _containers.RepeatedCompositeFieldContainer[Global___WordChange]:
+        """Most frequent first."""
+
+    @_builtins.property
+    def missed(self) -> _containers.RepeatedCompositeFieldContainer[Global___MissedCorrection]:
+        """The corrections that were not learned, then the lost places; at most 1,000."""
+
+    @_builtins.property
+    def test(self) -> Global___ScoreComparison:
+        """Both models on the test labels. Absent if there are none."""
+
+    def __init__(
+        self,
+        *,
+        old_model_id: _builtins.str = ...,
+        new_model_id: _builtins.str = ...,
+        post_count: _builtins.int = ...,
+        changed_post_count: _builtins.int = ...,
+        unexplained_post_count: _builtins.int = ...,
+        change_count: _builtins.int = ...,
+        changes: _abc.Iterable[Global___WordChange] | None = ...,
+        correction_count: _builtins.int = ...,
+        learned_count: _builtins.int = ...,
+        lost_count: _builtins.int = ...,
+        missed: _abc.Iterable[Global___MissedCorrection] | None = ...,
+        test: Global___ScoreComparison | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["test", b"test"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["change_count", b"change_count", "changed_post_count", b"changed_post_count", "changes", b"changes", "correction_count", b"correction_count", "learned_count", b"learned_count", "lost_count", b"lost_count", "missed", b"missed", "new_model_id", b"new_model_id", "old_model_id", b"old_model_id", "post_count", b"post_count", "test", b"test", "unexplained_post_count", b"unexplained_post_count"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ModelDiff: _TypeAlias = ModelDiff  # noqa: Y015
+
+@_typing.final
+class Comparison(_message.Message):
+    """Two models, and where they are compared."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    OLD_MODEL_FIELD_NUMBER: _builtins.int
+    NEW_MODEL_FIELD_NUMBER: _builtins.int
+    POOL_FIELD_NUMBER: _builtins.int
+    old_model: _builtins.str
+    """A model's id, or a shipped model's name. Default: the model that the pool's channel serves."""
+    new_model: _builtins.str
+    """A model's id, or a shipped model's name. Required."""
+    pool: _builtins.str
+    """The posts and labels are those of every pool of this pool's channel. Default: default."""
+    def __init__(
+        self,
+        *,
+        old_model: _builtins.str = ...,
+        new_model: _builtins.str = ...,
+        pool: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["new_model", b"new_model", "old_model", b"old_model", "pool", b"pool"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Comparison: _TypeAlias = Comparison  # noqa: Y015
+
+@_typing.final
+class DiffModelsRequest(_message.Message):
+    """Asks what differs between two models."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    COMPARISON_FIELD_NUMBER: _builtins.int
+    TEXTS_FIELD_NUMBER: _builtins.int
+    CHANGE_COUNT_FIELD_NUMBER: _builtins.int
+    change_count: _builtins.int
+    """The most changes to list, up to 1,000. Default 0: 100."""
+    @_builtins.property
+    def comparison(self) -> Global___Comparison:
+        """Required."""
+
+    @_builtins.property
+    def texts(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """At most 10,000, with 1,000,000 characters in all. With these, a pool is read only if it is named, and
+        only for its labels. Default: a random sample of the pools' posts.
+        """
+
+    def __init__(
+        self,
+        *,
+        comparison: Global___Comparison | None = ...,
+        texts: _abc.Iterable[_builtins.str] | None = ...,
+        change_count: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["comparison", b"comparison"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["change_count", b"change_count", "comparison", b"comparison", "texts", b"texts"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___DiffModelsRequest: _TypeAlias = DiffModelsRequest  # noqa: Y015
+
+@_typing.final
+class DiffModelsResponse(_message.Message):
+    """What differs."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    DIFF_FIELD_NUMBER: _builtins.int
+    CHANGED_INDEXES_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def diff(self) -> Global___ModelDiff:
+        """The differences."""
+
+    @_builtins.property
+    def changed_indexes(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
+        """The index of each of the request's texts whose words differ."""
+
+    def __init__(
+        self,
+        *,
+        diff: Global___ModelDiff | None = ...,
+        changed_indexes: _abc.Iterable[_builtins.int] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["diff", b"diff"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["changed_indexes", b"changed_indexes", "diff", b"diff"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___DiffModelsResponse: _TypeAlias = DiffModelsResponse  # noqa: Y015
+
+@_typing.final
+class BlindQuestion(_message.Message):
+    """A place where two models differ. Either model is as likely to be the first."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ID_FIELD_NUMBER: _builtins.int
+    FIRST_WORDS_FIELD_NUMBER: _builtins.int
+    SECOND_WORDS_FIELD_NUMBER: _builtins.int
+    EXCERPT_FIELD_NUMBER: _builtins.int
+    id: _builtins.str
+    """Names it in an answer."""
+    @_builtins.property
+    def first_words(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """One model's words."""
+
+    @_builtins.property
+    def second_words(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The other's."""
+
+    @_builtins.property
+    def excerpt(self) -> Global___Excerpt:
+        """Where it is."""
+
+    def __init__(
+        self,
+        *,
+        id: _builtins.str = ...,
+        first_words: _abc.Iterable[_builtins.str] | None = ...,
+        second_words: _abc.Iterable[_builtins.str] | None = ...,
+        excerpt: Global___Excerpt | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["excerpt", b"excerpt"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["excerpt", b"excerpt", "first_words", b"first_words", "id", b"id", "second_words", b"second_words"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___BlindQuestion: _TypeAlias = BlindQuestion  # noqa: Y015
+
+@_typing.final
+class DrawBlindQuestionsRequest(_message.Message):
+    """Asks for questions."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    COMPARISON_FIELD_NUMBER: _builtins.int
+    QUESTION_COUNT_FIELD_NUMBER: _builtins.int
+    question_count: _builtins.int
+    """Up to 200. Default 0: 50."""
+    @_builtins.property
+    def comparison(self) -> Global___Comparison:
+        """Required."""
+
+    def __init__(
+        self,
+        *,
+        comparison: Global___Comparison | None = ...,
+        question_count: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["comparison", b"comparison"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["comparison", b"comparison", "question_count", b"question_count"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___DrawBlindQuestionsRequest: _TypeAlias = DrawBlindQuestionsRequest  # noqa: Y015
+
+@_typing.final
+class DrawBlindQuestionsResponse(_message.Message):
+    """A new draw among the places that have no answer yet, so that several people can work at once."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    QUESTIONS_FIELD_NUMBER: _builtins.int
+    COMPARISON_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def questions(self) -> _containers.RepeatedCompositeFieldContainer[Global___BlindQuestion]:
+        """Fewer than asked for if the places run out."""
+
+    @_builtins.property
+    def comparison(self) -> Global___Comparison:
+        """The request's, with both models' ids. Send it with the answers, since the served model may change."""
+
+    def __init__(
+        self,
+        *,
+        questions: _abc.Iterable[Global___BlindQuestion] | None = ...,
+        comparison: Global___Comparison | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["comparison", b"comparison"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["comparison", b"comparison", "questions", b"questions"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___DrawBlindQuestionsResponse: _TypeAlias = DrawBlindQuestionsResponse  # noqa: Y015
+
+@_typing.final
+class BlindAnswer(_message.Message):
+    """What a person says about a question."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    class _Choice:
+        ValueType = _typing.NewType("ValueType", _builtins.int)
+        V: _TypeAlias = ValueType  # noqa: Y015
+
+    class _ChoiceEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[BlindAnswer._Choice.ValueType], _builtins.type):
+        DESCRIPTOR: _descriptor.EnumDescriptor
+        CHOICE_UNSPECIFIED: BlindAnswer._Choice.ValueType  # 0
+        """Takes back an earlier answer."""
+        CHOICE_FIRST: BlindAnswer._Choice.ValueType  # 1
+        """The first."""
+        CHOICE_SECOND: BlindAnswer._Choice.ValueType  # 2
+        """The second."""
+        CHOICE_TIE: BlindAnswer._Choice.ValueType  # 3
+        """Neither is better: both will do, or both are wrong."""
+
+    class Choice(_Choice, metaclass=_ChoiceEnumTypeWrapper):
+        """Which words are right."""
+
+    CHOICE_UNSPECIFIED: BlindAnswer.Choice.ValueType  # 0
+    """Takes back an earlier answer."""
+    CHOICE_FIRST: BlindAnswer.Choice.ValueType  # 1
+    """The first."""
+    CHOICE_SECOND: BlindAnswer.Choice.ValueType  # 2
+    """The second."""
+    CHOICE_TIE: BlindAnswer.Choice.ValueType  # 3
+    """Neither is better: both will do, or both are wrong."""
+
+    QUESTION_ID_FIELD_NUMBER: _builtins.int
+    CHOICE_FIELD_NUMBER: _builtins.int
+    question_id: _builtins.str
+    """The question's id. Required."""
+    choice: Global___BlindAnswer.Choice.ValueType
+    """The answer."""
+    def __init__(
+        self,
+        *,
+        question_id: _builtins.str = ...,
+        choice: Global___BlindAnswer.Choice.ValueType = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["choice", b"choice", "question_id", b"question_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___BlindAnswer: _TypeAlias = BlindAnswer  # noqa: Y015
+
+@_typing.final
+class AnswerBlindQuestionsRequest(_message.Message):
+    """Answers to store. A comparison holds at most 1,000, and goes when one of its models is deleted."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    COMPARISON_FIELD_NUMBER: _builtins.int
+    ANSWERS_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def comparison(self) -> Global___Comparison:
+        """As DrawBlindQuestions gave it. Required."""
+
+    @_builtins.property
+    def answers(self) -> _containers.RepeatedCompositeFieldContainer[Global___BlindAnswer]:
+        """Stored all or none."""
+
+    def __init__(
+        self,
+        *,
+        comparison: Global___Comparison | None = ...,
+        answers: _abc.Iterable[Global___BlindAnswer] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["comparison", b"comparison"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["answers", b"answers", "comparison", b"comparison"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___AnswerBlindQuestionsRequest: _TypeAlias = AnswerBlindQuestionsRequest  # noqa: Y015
+
+@_typing.final
+class AnswerBlindQuestionsResponse(_message.Message):
+    """The answers are stored. It gives no estimate, whose every step would tell which model is which."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ANSWER_COUNT_FIELD_NUMBER: _builtins.int
+    answer_count: _builtins.int
+    """How many answers the comparison holds."""
+    def __init__(
+        self,
+        *,
+        answer_count: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["answer_count", b"answer_count"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___AnswerBlindQuestionsResponse: _TypeAlias = AnswerBlindQuestionsResponse  # noqa: Y015
+
+@_typing.final
+class GetBlindEstimateRequest(_message.Message):
+    """Names a blind comparison."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    COMPARISON_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def comparison(self) -> Global___Comparison:
+        """Required."""
+
+    def __init__(
+        self,
+        *,
+        comparison: Global___Comparison | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["comparison", b"comparison"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["comparison", b"comparison"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___GetBlindEstimateRequest: _TypeAlias = GetBlindEstimateRequest  # noqa: Y015
+
+@_typing.final
+class GetBlindEstimateResponse(_message.Message):
+    """What the answers say so far. Every count is 0 if there are none."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    NEW_BETTER_COUNT_FIELD_NUMBER: _builtins.int
+    OLD_BETTER_COUNT_FIELD_NUMBER: _builtins.int
+    TIE_COUNT_FIELD_NUMBER: _builtins.int
+    GAIN_FIELD_NUMBER: _builtins.int
+    new_better_count: _builtins.int
+    """Answers for the new model."""
+    old_better_count: _builtins.int
+    """Answers for the old model."""
+    tie_count: _builtins.int
+    """Ties."""
+    @_builtins.property
+    def gain(self) -> Global___Gain:
+        """The gain on the pools' posts. Absent with no answers."""
+
+    def __init__(
+        self,
+        *,
+        new_better_count: _builtins.int = ...,
+        old_better_count: _builtins.int = ...,
+        tie_count: _builtins.int = ...,
+        gain: Global___Gain | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["gain", b"gain"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["gain", b"gain", "new_better_count", b"new_better_count", "old_better_count", b"old_better_count", "tie_count", b"tie_count"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___GetBlindEstimateResponse: _TypeAlias = GetBlindEstimateResponse  # noqa: Y015
 
 @_typing.final
 class WatchJobRequest(_message.Message):
@@ -729,7 +1484,7 @@ Global___ListJobsResponse: _TypeAlias = ListJobsResponse  # noqa: Y015
 
 @_typing.final
 class Model(_message.Message):
-    """A stored bundle. It never changes."""
+    """A stored or shipped bundle. It never changes."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -759,6 +1514,8 @@ class Model(_message.Message):
     DEV_SCORES_FIELD_NUMBER: _builtins.int
     BASE_ID_FIELD_NUMBER: _builtins.int
     CREATE_TIME_FIELD_NUMBER: _builtins.int
+    NAME_FIELD_NUMBER: _builtins.int
+    ROUND_CHANNEL_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     """12 hexadecimal digits, from the bundle's content."""
     language: _builtins.str
@@ -769,13 +1526,17 @@ class Model(_message.Message):
     """What retraining starts from when a channel serves this model: the id of the uploaded or trained
     model that its line began with, which never saw a pool's labels. Empty for the trainer's --model.
     """
+    name: _builtins.str
+    """The name of a shipped model, such as zh. Empty for any other."""
+    round_channel: _builtins.str
+    """The channel whose round made it. Only such models are ever pruned."""
     @_builtins.property
     def dev_scores(self) -> _containers.ScalarMap[_builtins.str, _builtins.float]:
         """Its scores on its dev set, in percent."""
 
     @_builtins.property
     def create_time(self) -> _timestamp_pb2.Timestamp:
-        """When it was stored."""
+        """When it was stored. Absent if it is not stored."""
 
     def __init__(
         self,
@@ -786,10 +1547,12 @@ class Model(_message.Message):
         dev_scores: _abc.Mapping[_builtins.str, _builtins.float] | None = ...,
         base_id: _builtins.str = ...,
         create_time: _timestamp_pb2.Timestamp | None = ...,
+        name: _builtins.str = ...,
+        round_channel: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["create_time", b"create_time"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["base_id", b"base_id", "create_time", b"create_time", "dev_scores", b"dev_scores", "id", b"id", "language", b"language", "preset", b"preset"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["base_id", b"base_id", "create_time", b"create_time", "dev_scores", b"dev_scores", "id", b"id", "language", b"language", "name", b"name", "preset", b"preset", "round_channel", b"round_channel"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -804,10 +1567,13 @@ class Channel(_message.Message):
     NAME_FIELD_NUMBER: _builtins.int
     MODEL_IDS_FIELD_NUMBER: _builtins.int
     ROLLBACK_REQUEST_ID_FIELD_NUMBER: _builtins.int
+    ROLLED_BACK_MODEL_ID_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     """The channel's name."""
     rollback_request_id: _builtins.str
     """The request id of its latest rollback."""
+    rolled_back_model_id: _builtins.str
+    """The model that its latest rollback removed. Empty once another is promoted."""
     @_builtins.property
     def model_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Its promoted models, oldest first; the last is served. With none, replicas serve their --model."""
@@ -818,10 +1584,11 @@ class Channel(_message.Message):
         name: _builtins.str = ...,
         model_ids: _abc.Iterable[_builtins.str] | None = ...,
         rollback_request_id: _builtins.str = ...,
+        rolled_back_model_id: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["model_ids", b"model_ids", "name", b"name", "rollback_request_id", b"rollback_request_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["model_ids", b"model_ids", "name", b"name", "rollback_request_id", b"rollback_request_id", "rolled_back_model_id", b"rolled_back_model_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -852,6 +1619,11 @@ class ListModelsResponse(_message.Message):
 
     MODELS_FIELD_NUMBER: _builtins.int
     CHANNELS_FIELD_NUMBER: _builtins.int
+    SHIPPED_MODELS_FIELD_NUMBER: _builtins.int
+    DEFAULT_MODEL_ID_FIELD_NUMBER: _builtins.int
+    PINNED_MODEL_IDS_FIELD_NUMBER: _builtins.int
+    default_model_id: _builtins.str
+    """The id of the trainer's --model, which a channel serves while nothing is promoted."""
     @_builtins.property
     def models(self) -> _containers.RepeatedCompositeFieldContainer[Global___Model]:
         """Oldest first."""
@@ -860,15 +1632,26 @@ class ListModelsResponse(_message.Message):
     def channels(self) -> _containers.RepeatedCompositeFieldContainer[Global___Channel]:
         """By name; at most 100."""
 
+    @_builtins.property
+    def shipped_models(self) -> _containers.RepeatedCompositeFieldContainer[Global___Model]:
+        """The shipped models, and the trainer's --model if that is another."""
+
+    @_builtins.property
+    def pinned_model_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The pinned models."""
+
     def __init__(
         self,
         *,
         models: _abc.Iterable[Global___Model] | None = ...,
         channels: _abc.Iterable[Global___Channel] | None = ...,
+        shipped_models: _abc.Iterable[Global___Model] | None = ...,
+        default_model_id: _builtins.str = ...,
+        pinned_model_ids: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["channels", b"channels", "models", b"models"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["channels", b"channels", "default_model_id", b"default_model_id", "models", b"models", "pinned_model_ids", b"pinned_model_ids", "shipped_models", b"shipped_models"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -882,19 +1665,23 @@ class PromoteModelRequest(_message.Message):
 
     MODEL_ID_FIELD_NUMBER: _builtins.int
     CHANNEL_FIELD_NUMBER: _builtins.int
+    CHANGE_LANGUAGE_FIELD_NUMBER: _builtins.int
     model_id: _builtins.str
-    """The model's id. Required."""
+    """The model's id, or a shipped model's name. Required."""
     channel: _builtins.str
     """The channel, created if it is new. Default: default."""
+    change_language: _builtins.bool
+    """Allows a model of another language than the channel serves now. Default: FAILED_PRECONDITION."""
     def __init__(
         self,
         *,
         model_id: _builtins.str = ...,
         channel: _builtins.str = ...,
+        change_language: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["channel", b"channel", "model_id", b"model_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["change_language", b"change_language", "channel", b"channel", "model_id", b"model_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -975,6 +1762,100 @@ class RollbackModelResponse(_message.Message):
 Global___RollbackModelResponse: _TypeAlias = RollbackModelResponse  # noqa: Y015
 
 @_typing.final
+class PinModelRequest(_message.Message):
+    """Names a model to pin."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    MODEL_ID_FIELD_NUMBER: _builtins.int
+    model_id: _builtins.str
+    """The model's id, or a shipped model's name. A shipped model is copied into the store, so that its pin
+    outlives an upgrade. Required.
+    """
+    def __init__(
+        self,
+        *,
+        model_id: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["model_id", b"model_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___PinModelRequest: _TypeAlias = PinModelRequest  # noqa: Y015
+
+@_typing.final
+class PinModelResponse(_message.Message):
+    """The answer to PinModel."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    MODEL_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def model(self) -> Global___Model:
+        """The pinned model."""
+
+    def __init__(
+        self,
+        *,
+        model: Global___Model | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["model", b"model"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["model", b"model"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___PinModelResponse: _TypeAlias = PinModelResponse  # noqa: Y015
+
+@_typing.final
+class ReleaseModelRequest(_message.Message):
+    """Names a model to release."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    MODEL_ID_FIELD_NUMBER: _builtins.int
+    model_id: _builtins.str
+    """The model's id, or a shipped model's name. Required."""
+    def __init__(
+        self,
+        *,
+        model_id: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["model_id", b"model_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ReleaseModelRequest: _TypeAlias = ReleaseModelRequest  # noqa: Y015
+
+@_typing.final
+class ReleaseModelResponse(_message.Message):
+    """The answer to ReleaseModel."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    PINNED_MODEL_IDS_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def pinned_model_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The models that are still pinned."""
+
+    def __init__(
+        self,
+        *,
+        pinned_model_ids: _abc.Iterable[_builtins.str] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["pinned_model_ids", b"pinned_model_ids"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ReleaseModelResponse: _TypeAlias = ReleaseModelResponse  # noqa: Y015
+
+@_typing.final
 class WatchModelRequest(_message.Message):
     """Names a channel to follow."""
 
@@ -1003,16 +1884,22 @@ class WatchModelResponse(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     MODEL_ID_FIELD_NUMBER: _builtins.int
+    PINNED_MODEL_IDS_FIELD_NUMBER: _builtins.int
     model_id: _builtins.str
     """The model's id. Empty if nothing is promoted."""
+    @_builtins.property
+    def pinned_model_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The pinned models, which are the same for every channel."""
+
     def __init__(
         self,
         *,
         model_id: _builtins.str = ...,
+        pinned_model_ids: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["model_id", b"model_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["model_id", b"model_id", "pinned_model_ids", b"pinned_model_ids"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -1026,7 +1913,7 @@ class DownloadModelRequest(_message.Message):
 
     MODEL_ID_FIELD_NUMBER: _builtins.int
     model_id: _builtins.str
-    """The model's id. Required."""
+    """The id of a stored or shipped model. Required."""
     def __init__(
         self,
         *,
@@ -1264,6 +2151,64 @@ class PutDictionaryResponse(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___PutDictionaryResponse: _TypeAlias = PutDictionaryResponse  # noqa: Y015
+
+@_typing.final
+class UpdateDictionaryRequest(_message.Message):
+    """Changes to a dictionary. Sent twice, they give the same dictionary."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    NAME_FIELD_NUMBER: _builtins.int
+    ADD_ENTRIES_FIELD_NUMBER: _builtins.int
+    REMOVE_WORDS_FIELD_NUMBER: _builtins.int
+    name: _builtins.str
+    """The dictionary's name. It is created if it is new. Required."""
+    @_builtins.property
+    def add_entries(self) -> _containers.RepeatedCompositeFieldContainer[_segmenter_pb2.DictionaryEntry]:
+        """Each replaces any entry with the same word. At most 10,000."""
+
+    @_builtins.property
+    def remove_words(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Removed before the entries are added; a word that has no entry is passed over. At most 10,000."""
+
+    def __init__(
+        self,
+        *,
+        name: _builtins.str = ...,
+        add_entries: _abc.Iterable[_segmenter_pb2.DictionaryEntry] | None = ...,
+        remove_words: _abc.Iterable[_builtins.str] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["add_entries", b"add_entries", "name", b"name", "remove_words", b"remove_words"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___UpdateDictionaryRequest: _TypeAlias = UpdateDictionaryRequest  # noqa: Y015
+
+@_typing.final
+class UpdateDictionaryResponse(_message.Message):
+    """The answer to UpdateDictionary."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    DICTIONARY_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def dictionary(self) -> Global___Dictionary:
+        """The dictionary afterwards."""
+
+    def __init__(
+        self,
+        *,
+        dictionary: Global___Dictionary | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["dictionary", b"dictionary"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["dictionary", b"dictionary"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___UpdateDictionaryResponse: _TypeAlias = UpdateDictionaryResponse  # noqa: Y015
 
 @_typing.final
 class DeleteDictionaryRequest(_message.Message):

@@ -28,8 +28,12 @@ if _version_not_supported:
 class TrainerServiceStub:
     """Trains models, keeps them, and tells the replicas which one to serve.
 
-    Any token may list, watch and download models and dictionaries, and read a learning curve. The other
-    calls need the right `train`. Calls that send one request are safe to repeat.
+    Any token may list, watch and download models and dictionaries, and read a learning curve. DiffModels
+    and the calls of a blind comparison show a pool's posts, and need the right `label`, `select` or
+    `train`. The other calls need `train`. Calls that send one request are safe to repeat.
+
+    The trainer stores no text of a pool. It fetches posts and labels from the selector for each round or
+    call, and drops them afterwards.
 
     A name (of a channel, dictionary or pool) is 1 to 64 ASCII letters, digits, dots, dashes or
     underscores, and starts with a letter or digit. An upload counts only if its last message says so,
@@ -62,6 +66,26 @@ class TrainerServiceStub:
                 request_serializer=weiseg_dot_v1_dot_trainer__pb2.GetLearningCurveRequest.SerializeToString,
                 response_deserializer=weiseg_dot_v1_dot_trainer__pb2.GetLearningCurveResponse.FromString,
                 _registered_method=True)
+        self.DiffModels = channel.unary_unary(
+                '/weiseg.v1.TrainerService/DiffModels',
+                request_serializer=weiseg_dot_v1_dot_trainer__pb2.DiffModelsRequest.SerializeToString,
+                response_deserializer=weiseg_dot_v1_dot_trainer__pb2.DiffModelsResponse.FromString,
+                _registered_method=True)
+        self.DrawBlindQuestions = channel.unary_unary(
+                '/weiseg.v1.TrainerService/DrawBlindQuestions',
+                request_serializer=weiseg_dot_v1_dot_trainer__pb2.DrawBlindQuestionsRequest.SerializeToString,
+                response_deserializer=weiseg_dot_v1_dot_trainer__pb2.DrawBlindQuestionsResponse.FromString,
+                _registered_method=True)
+        self.AnswerBlindQuestions = channel.unary_unary(
+                '/weiseg.v1.TrainerService/AnswerBlindQuestions',
+                request_serializer=weiseg_dot_v1_dot_trainer__pb2.AnswerBlindQuestionsRequest.SerializeToString,
+                response_deserializer=weiseg_dot_v1_dot_trainer__pb2.AnswerBlindQuestionsResponse.FromString,
+                _registered_method=True)
+        self.GetBlindEstimate = channel.unary_unary(
+                '/weiseg.v1.TrainerService/GetBlindEstimate',
+                request_serializer=weiseg_dot_v1_dot_trainer__pb2.GetBlindEstimateRequest.SerializeToString,
+                response_deserializer=weiseg_dot_v1_dot_trainer__pb2.GetBlindEstimateResponse.FromString,
+                _registered_method=True)
         self.WatchJob = channel.unary_stream(
                 '/weiseg.v1.TrainerService/WatchJob',
                 request_serializer=weiseg_dot_v1_dot_trainer__pb2.WatchJobRequest.SerializeToString,
@@ -92,6 +116,16 @@ class TrainerServiceStub:
                 request_serializer=weiseg_dot_v1_dot_trainer__pb2.RollbackModelRequest.SerializeToString,
                 response_deserializer=weiseg_dot_v1_dot_trainer__pb2.RollbackModelResponse.FromString,
                 _registered_method=True)
+        self.PinModel = channel.unary_unary(
+                '/weiseg.v1.TrainerService/PinModel',
+                request_serializer=weiseg_dot_v1_dot_trainer__pb2.PinModelRequest.SerializeToString,
+                response_deserializer=weiseg_dot_v1_dot_trainer__pb2.PinModelResponse.FromString,
+                _registered_method=True)
+        self.ReleaseModel = channel.unary_unary(
+                '/weiseg.v1.TrainerService/ReleaseModel',
+                request_serializer=weiseg_dot_v1_dot_trainer__pb2.ReleaseModelRequest.SerializeToString,
+                response_deserializer=weiseg_dot_v1_dot_trainer__pb2.ReleaseModelResponse.FromString,
+                _registered_method=True)
         self.WatchModel = channel.unary_stream(
                 '/weiseg.v1.TrainerService/WatchModel',
                 request_serializer=weiseg_dot_v1_dot_trainer__pb2.WatchModelRequest.SerializeToString,
@@ -116,6 +150,11 @@ class TrainerServiceStub:
                 '/weiseg.v1.TrainerService/PutDictionary',
                 request_serializer=weiseg_dot_v1_dot_trainer__pb2.PutDictionaryRequest.SerializeToString,
                 response_deserializer=weiseg_dot_v1_dot_trainer__pb2.PutDictionaryResponse.FromString,
+                _registered_method=True)
+        self.UpdateDictionary = channel.unary_unary(
+                '/weiseg.v1.TrainerService/UpdateDictionary',
+                request_serializer=weiseg_dot_v1_dot_trainer__pb2.UpdateDictionaryRequest.SerializeToString,
+                response_deserializer=weiseg_dot_v1_dot_trainer__pb2.UpdateDictionaryResponse.FromString,
                 _registered_method=True)
         self.DeleteDictionary = channel.unary_unary(
                 '/weiseg.v1.TrainerService/DeleteDictionary',
@@ -147,8 +186,12 @@ class TrainerServiceStub:
 class TrainerServiceServicer:
     """Trains models, keeps them, and tells the replicas which one to serve.
 
-    Any token may list, watch and download models and dictionaries, and read a learning curve. The other
-    calls need the right `train`. Calls that send one request are safe to repeat.
+    Any token may list, watch and download models and dictionaries, and read a learning curve. DiffModels
+    and the calls of a blind comparison show a pool's posts, and need the right `label`, `select` or
+    `train`. The other calls need `train`. Calls that send one request are safe to repeat.
+
+    The trainer stores no text of a pool. It fetches posts and labels from the selector for each round or
+    call, and drops them afterwards.
 
     A name (of a channel, dictionary or pool) is 1 to 64 ASCII letters, digits, dots, dashes or
     underscores, and starts with a letter or digit. An upload counts only if its last message says so,
@@ -163,9 +206,9 @@ class TrainerServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def Retrain(self, request, context):
-        """Queues a job that adds a pool's labels to the base of the model that the pool's channel serves, and
-        promotes the result if it is no worse on the pool's test set. If the pool already has such a job
-        queued or running, returns that one.
+        """Queues a round: a job that teaches the labels and accepted words of every pool of a channel to the
+        base of the channel's model, and promotes the result if the evidence supports it. If the channel
+        already has a round with the same options queued or running, returns that one.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -180,6 +223,34 @@ class TrainerServiceServicer:
 
     def GetLearningCurve(self, request, context):
         """Reports a pool's rounds of retraining, its policy and its latest job.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def DiffModels(self, request, context):
+        """Compares two models on a pool's posts and labels, or on the caller's texts. It takes a few seconds.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def DrawBlindQuestions(self, request, context):
+        """Draws at random places in a pool's posts where two models differ, and hides which model is which.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def AnswerBlindQuestions(self, request, context):
+        """Stores a person's answers to such questions. A second answer to a question replaces the first.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def GetBlindEstimate(self, request, context):
+        """Estimates from the answers so far how much better the new model is.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -207,7 +278,7 @@ class TrainerServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def ListModels(self, request, context):
-        """Lists the stored models and the channels.
+        """Lists the stored models, the shipped ones and the channels.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -221,14 +292,29 @@ class TrainerServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def RollbackModel(self, request, context):
-        """Undoes a channel's latest promotion.
+        """Undoes a channel's latest promotion. Until the next one, a round is promoted only if its test labels
+        show a gain over the model that was rolled back too.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def PinModel(self, request, context):
+        """Keeps a model stored, and loaded in every segmenter, until it is released. At most 4 are pinned.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ReleaseModel(self, request, context):
+        """Ends a pin. A model that is not pinned is left as it is.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
     def WatchModel(self, request, context):
-        """Sends the model that a channel serves now, then each change.
+        """Sends the model that a channel serves now, and the pinned ones, then each change.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -249,7 +335,7 @@ class TrainerServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def DeleteModel(self, request, context):
-        """Deletes a model and its base corpus, unless a channel serves it or another model is based on it.
+        """Deletes a model and its base corpus, unless it is served or pinned, or another model is based on it.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -257,6 +343,13 @@ class TrainerServiceServicer:
 
     def PutDictionary(self, request_iterator, context):
         """Creates or replaces a named dictionary, which then reaches every segmenter. At most 100 are kept.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def UpdateDictionary(self, request, context):
+        """Adds and removes some entries of a named dictionary in one step. Calls made at once all count.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -284,7 +377,7 @@ class TrainerServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def Backup(self, request, context):
-        """Sends the whole store as files: models, channels, base corpora, dictionaries, policies and curves.
+        """Sends the whole store as files: all but the jobs.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -320,6 +413,26 @@ def add_TrainerServiceServicer_to_server(servicer, server):
                     request_deserializer=weiseg_dot_v1_dot_trainer__pb2.GetLearningCurveRequest.FromString,
                     response_serializer=weiseg_dot_v1_dot_trainer__pb2.GetLearningCurveResponse.SerializeToString,
             ),
+            'DiffModels': grpc.unary_unary_rpc_method_handler(
+                    servicer.DiffModels,
+                    request_deserializer=weiseg_dot_v1_dot_trainer__pb2.DiffModelsRequest.FromString,
+                    response_serializer=weiseg_dot_v1_dot_trainer__pb2.DiffModelsResponse.SerializeToString,
+            ),
+            'DrawBlindQuestions': grpc.unary_unary_rpc_method_handler(
+                    servicer.DrawBlindQuestions,
+                    request_deserializer=weiseg_dot_v1_dot_trainer__pb2.DrawBlindQuestionsRequest.FromString,
+                    response_serializer=weiseg_dot_v1_dot_trainer__pb2.DrawBlindQuestionsResponse.SerializeToString,
+            ),
+            'AnswerBlindQuestions': grpc.unary_unary_rpc_method_handler(
+                    servicer.AnswerBlindQuestions,
+                    request_deserializer=weiseg_dot_v1_dot_trainer__pb2.AnswerBlindQuestionsRequest.FromString,
+                    response_serializer=weiseg_dot_v1_dot_trainer__pb2.AnswerBlindQuestionsResponse.SerializeToString,
+            ),
+            'GetBlindEstimate': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetBlindEstimate,
+                    request_deserializer=weiseg_dot_v1_dot_trainer__pb2.GetBlindEstimateRequest.FromString,
+                    response_serializer=weiseg_dot_v1_dot_trainer__pb2.GetBlindEstimateResponse.SerializeToString,
+            ),
             'WatchJob': grpc.unary_stream_rpc_method_handler(
                     servicer.WatchJob,
                     request_deserializer=weiseg_dot_v1_dot_trainer__pb2.WatchJobRequest.FromString,
@@ -350,6 +463,16 @@ def add_TrainerServiceServicer_to_server(servicer, server):
                     request_deserializer=weiseg_dot_v1_dot_trainer__pb2.RollbackModelRequest.FromString,
                     response_serializer=weiseg_dot_v1_dot_trainer__pb2.RollbackModelResponse.SerializeToString,
             ),
+            'PinModel': grpc.unary_unary_rpc_method_handler(
+                    servicer.PinModel,
+                    request_deserializer=weiseg_dot_v1_dot_trainer__pb2.PinModelRequest.FromString,
+                    response_serializer=weiseg_dot_v1_dot_trainer__pb2.PinModelResponse.SerializeToString,
+            ),
+            'ReleaseModel': grpc.unary_unary_rpc_method_handler(
+                    servicer.ReleaseModel,
+                    request_deserializer=weiseg_dot_v1_dot_trainer__pb2.ReleaseModelRequest.FromString,
+                    response_serializer=weiseg_dot_v1_dot_trainer__pb2.ReleaseModelResponse.SerializeToString,
+            ),
             'WatchModel': grpc.unary_stream_rpc_method_handler(
                     servicer.WatchModel,
                     request_deserializer=weiseg_dot_v1_dot_trainer__pb2.WatchModelRequest.FromString,
@@ -374,6 +497,11 @@ def add_TrainerServiceServicer_to_server(servicer, server):
                     servicer.PutDictionary,
                     request_deserializer=weiseg_dot_v1_dot_trainer__pb2.PutDictionaryRequest.FromString,
                     response_serializer=weiseg_dot_v1_dot_trainer__pb2.PutDictionaryResponse.SerializeToString,
+            ),
+            'UpdateDictionary': grpc.unary_unary_rpc_method_handler(
+                    servicer.UpdateDictionary,
+                    request_deserializer=weiseg_dot_v1_dot_trainer__pb2.UpdateDictionaryRequest.FromString,
+                    response_serializer=weiseg_dot_v1_dot_trainer__pb2.UpdateDictionaryResponse.SerializeToString,
             ),
             'DeleteDictionary': grpc.unary_unary_rpc_method_handler(
                     servicer.DeleteDictionary,
@@ -411,8 +539,12 @@ def add_TrainerServiceServicer_to_server(servicer, server):
 class TrainerService:
     """Trains models, keeps them, and tells the replicas which one to serve.
 
-    Any token may list, watch and download models and dictionaries, and read a learning curve. The other
-    calls need the right `train`. Calls that send one request are safe to repeat.
+    Any token may list, watch and download models and dictionaries, and read a learning curve. DiffModels
+    and the calls of a blind comparison show a pool's posts, and need the right `label`, `select` or
+    `train`. The other calls need `train`. Calls that send one request are safe to repeat.
+
+    The trainer stores no text of a pool. It fetches posts and labels from the selector for each round or
+    call, and drops them afterwards.
 
     A name (of a channel, dictionary or pool) is 1 to 64 ASCII letters, digits, dots, dashes or
     underscores, and starts with a letter or digit. An upload counts only if its last message says so,
@@ -517,6 +649,114 @@ class TrainerService:
             '/weiseg.v1.TrainerService/GetLearningCurve',
             weiseg_dot_v1_dot_trainer__pb2.GetLearningCurveRequest.SerializeToString,
             weiseg_dot_v1_dot_trainer__pb2.GetLearningCurveResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def DiffModels(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/weiseg.v1.TrainerService/DiffModels',
+            weiseg_dot_v1_dot_trainer__pb2.DiffModelsRequest.SerializeToString,
+            weiseg_dot_v1_dot_trainer__pb2.DiffModelsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def DrawBlindQuestions(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/weiseg.v1.TrainerService/DrawBlindQuestions',
+            weiseg_dot_v1_dot_trainer__pb2.DrawBlindQuestionsRequest.SerializeToString,
+            weiseg_dot_v1_dot_trainer__pb2.DrawBlindQuestionsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def AnswerBlindQuestions(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/weiseg.v1.TrainerService/AnswerBlindQuestions',
+            weiseg_dot_v1_dot_trainer__pb2.AnswerBlindQuestionsRequest.SerializeToString,
+            weiseg_dot_v1_dot_trainer__pb2.AnswerBlindQuestionsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GetBlindEstimate(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/weiseg.v1.TrainerService/GetBlindEstimate',
+            weiseg_dot_v1_dot_trainer__pb2.GetBlindEstimateRequest.SerializeToString,
+            weiseg_dot_v1_dot_trainer__pb2.GetBlindEstimateResponse.FromString,
             options,
             channel_credentials,
             insecure,
@@ -690,6 +930,60 @@ class TrainerService:
             _registered_method=True)
 
     @staticmethod
+    def PinModel(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/weiseg.v1.TrainerService/PinModel',
+            weiseg_dot_v1_dot_trainer__pb2.PinModelRequest.SerializeToString,
+            weiseg_dot_v1_dot_trainer__pb2.PinModelResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ReleaseModel(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/weiseg.v1.TrainerService/ReleaseModel',
+            weiseg_dot_v1_dot_trainer__pb2.ReleaseModelRequest.SerializeToString,
+            weiseg_dot_v1_dot_trainer__pb2.ReleaseModelResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
     def WatchModel(request,
             target,
             options=(),
@@ -814,6 +1108,33 @@ class TrainerService:
             '/weiseg.v1.TrainerService/PutDictionary',
             weiseg_dot_v1_dot_trainer__pb2.PutDictionaryRequest.SerializeToString,
             weiseg_dot_v1_dot_trainer__pb2.PutDictionaryResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def UpdateDictionary(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/weiseg.v1.TrainerService/UpdateDictionary',
+            weiseg_dot_v1_dot_trainer__pb2.UpdateDictionaryRequest.SerializeToString,
+            weiseg_dot_v1_dot_trainer__pb2.UpdateDictionaryResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -29,8 +29,12 @@ GRPC_VERSION: str
 class TrainerServiceStub:
     """Trains models, keeps them, and tells the replicas which one to serve.
 
-    Any token may list, watch and download models and dictionaries, and read a learning curve. The other
-    calls need the right `train`. Calls that send one request are safe to repeat.
+    Any token may list, watch and download models and dictionaries, and read a learning curve. DiffModels
+    and the calls of a blind comparison show a pool's posts, and need the right `label`, `select` or
+    `train`. The other calls need `train`. Calls that send one request are safe to repeat.
+
+    The trainer stores no text of a pool. It fetches posts and labels from the selector for each round or
+    call, and drops them afterwards.
 
     A name (of a channel, dictionary or pool) is 1 to 64 ASCII letters, digits, dots, dashes or
     underscores, and starts with a letter or digit. An upload counts only if its last message says so,
@@ -44,14 +48,22 @@ class TrainerServiceStub:
     Train: _grpc.StreamUnaryMultiCallable[_trainer_pb2.TrainRequest, _trainer_pb2.TrainResponse]
     """Uploads a corpus and queues a job that trains on it. The corpus is kept as the model's base corpus."""
     Retrain: _grpc.UnaryUnaryMultiCallable[_trainer_pb2.RetrainRequest, _trainer_pb2.RetrainResponse]
-    """Queues a job that adds a pool's labels to the base of the model that the pool's channel serves, and
-    promotes the result if it is no worse on the pool's test set. If the pool already has such a job
-    queued or running, returns that one.
+    """Queues a round: a job that teaches the labels and accepted words of every pool of a channel to the
+    base of the channel's model, and promotes the result if the evidence supports it. If the channel
+    already has a round with the same options queued or running, returns that one.
     """
     SetRetrainingPolicy: _grpc.UnaryUnaryMultiCallable[_trainer_pb2.SetRetrainingPolicyRequest, _trainer_pb2.SetRetrainingPolicyResponse]
     """Sets or clears the rule by which a pool's labels start Retrain by themselves."""
     GetLearningCurve: _grpc.UnaryUnaryMultiCallable[_trainer_pb2.GetLearningCurveRequest, _trainer_pb2.GetLearningCurveResponse]
     """Reports a pool's rounds of retraining, its policy and its latest job."""
+    DiffModels: _grpc.UnaryUnaryMultiCallable[_trainer_pb2.DiffModelsRequest, _trainer_pb2.DiffModelsResponse]
+    """Compares two models on a pool's posts and labels, or on the caller's texts. It takes a few seconds."""
+    DrawBlindQuestions: _grpc.UnaryUnaryMultiCallable[_trainer_pb2.DrawBlindQuestionsRequest, _trainer_pb2.DrawBlindQuestionsResponse]
+    """Draws at random places in a pool's posts where two models differ, and hides which model is which."""
+    AnswerBlindQuestions: _grpc.UnaryUnaryMultiCallable[_trainer_pb2.AnswerBlindQuestionsRequest, _trainer_pb2.AnswerBlindQuestionsResponse]
+    """Stores a person's answers to such questions. A second answer to a question replaces the first."""
+    GetBlindEstimate: _grpc.UnaryUnaryMultiCallable[_trainer_pb2.GetBlindEstimateRequest, _trainer_pb2.GetBlindEstimateResponse]
+    """Estimates from the answers so far how much better the new model is."""
     WatchJob: _grpc.UnaryStreamMultiCallable[_trainer_pb2.WatchJobRequest, _trainer_pb2.WatchJobResponse]
     """Sends a job as it is now, then each change, until it has ended."""
     CancelJob: _grpc.UnaryUnaryMultiCallable[_trainer_pb2.CancelJobRequest, _trainer_pb2.CancelJobResponse]
@@ -59,21 +71,29 @@ class TrainerServiceStub:
     ListJobs: _grpc.UnaryUnaryMultiCallable[_trainer_pb2.ListJobsRequest, _trainer_pb2.ListJobsResponse]
     """Lists the latest 100 jobs."""
     ListModels: _grpc.UnaryUnaryMultiCallable[_trainer_pb2.ListModelsRequest, _trainer_pb2.ListModelsResponse]
-    """Lists the stored models and the channels."""
+    """Lists the stored models, the shipped ones and the channels."""
     PromoteModel: _grpc.UnaryUnaryMultiCallable[_trainer_pb2.PromoteModelRequest, _trainer_pb2.PromoteModelResponse]
     """Makes a channel serve a model."""
     RollbackModel: _grpc.UnaryUnaryMultiCallable[_trainer_pb2.RollbackModelRequest, _trainer_pb2.RollbackModelResponse]
-    """Undoes a channel's latest promotion."""
+    """Undoes a channel's latest promotion. Until the next one, a round is promoted only if its test labels
+    show a gain over the model that was rolled back too.
+    """
+    PinModel: _grpc.UnaryUnaryMultiCallable[_trainer_pb2.PinModelRequest, _trainer_pb2.PinModelResponse]
+    """Keeps a model stored, and loaded in every segmenter, until it is released. At most 4 are pinned."""
+    ReleaseModel: _grpc.UnaryUnaryMultiCallable[_trainer_pb2.ReleaseModelRequest, _trainer_pb2.ReleaseModelResponse]
+    """Ends a pin. A model that is not pinned is left as it is."""
     WatchModel: _grpc.UnaryStreamMultiCallable[_trainer_pb2.WatchModelRequest, _trainer_pb2.WatchModelResponse]
-    """Sends the model that a channel serves now, then each change."""
+    """Sends the model that a channel serves now, and the pinned ones, then each change."""
     DownloadModel: _grpc.UnaryStreamMultiCallable[_trainer_pb2.DownloadModelRequest, _trainer_pb2.DownloadModelResponse]
     """Sends the files of a model's bundle."""
     UploadModel: _grpc.StreamUnaryMultiCallable[_trainer_pb2.UploadModelRequest, _trainer_pb2.UploadModelResponse]
     """Stores a bundle that was trained elsewhere."""
     DeleteModel: _grpc.UnaryUnaryMultiCallable[_trainer_pb2.DeleteModelRequest, _trainer_pb2.DeleteModelResponse]
-    """Deletes a model and its base corpus, unless a channel serves it or another model is based on it."""
+    """Deletes a model and its base corpus, unless it is served or pinned, or another model is based on it."""
     PutDictionary: _grpc.StreamUnaryMultiCallable[_trainer_pb2.PutDictionaryRequest, _trainer_pb2.PutDictionaryResponse]
     """Creates or replaces a named dictionary, which then reaches every segmenter. At most 100 are kept."""
+    UpdateDictionary: _grpc.UnaryUnaryMultiCallable[_trainer_pb2.UpdateDictionaryRequest, _trainer_pb2.UpdateDictionaryResponse]
+    """Adds and removes some entries of a named dictionary in one step. Calls made at once all count."""
     DeleteDictionary: _grpc.UnaryUnaryMultiCallable[_trainer_pb2.DeleteDictionaryRequest, _trainer_pb2.DeleteDictionaryResponse]
     """Deletes a named dictionary."""
     WatchDictionaries: _grpc.UnaryStreamMultiCallable[_trainer_pb2.WatchDictionariesRequest, _trainer_pb2.WatchDictionariesResponse]
@@ -81,7 +101,7 @@ class TrainerServiceStub:
     DownloadDictionary: _grpc.UnaryStreamMultiCallable[_trainer_pb2.DownloadDictionaryRequest, _trainer_pb2.DownloadDictionaryResponse]
     """Sends one version of a dictionary."""
     Backup: _grpc.UnaryStreamMultiCallable[_trainer_pb2.BackupRequest, _trainer_pb2.BackupResponse]
-    """Sends the whole store as files: models, channels, base corpora, dictionaries, policies and curves."""
+    """Sends the whole store as files: all but the jobs."""
     Restore: _grpc.StreamUnaryMultiCallable[_trainer_pb2.RestoreRequest, _trainer_pb2.RestoreResponse]
     """Fills a store that has no models or dictionaries from the files of a backup."""
 
@@ -89,8 +109,12 @@ class TrainerServiceStub:
 class TrainerServiceAsyncStub(TrainerServiceStub):
     """Trains models, keeps them, and tells the replicas which one to serve.
 
-    Any token may list, watch and download models and dictionaries, and read a learning curve. The other
-    calls need the right `train`. Calls that send one request are safe to repeat.
+    Any token may list, watch and download models and dictionaries, and read a learning curve. DiffModels
+    and the calls of a blind comparison show a pool's posts, and need the right `label`, `select` or
+    `train`. The other calls need `train`. Calls that send one request are safe to repeat.
+
+    The trainer stores no text of a pool. It fetches posts and labels from the selector for each round or
+    call, and drops them afterwards.
 
     A name (of a channel, dictionary or pool) is 1 to 64 ASCII letters, digits, dots, dashes or
     underscores, and starts with a letter or digit. An upload counts only if its last message says so,
@@ -101,14 +125,22 @@ class TrainerServiceAsyncStub(TrainerServiceStub):
     Train: _aio.StreamUnaryMultiCallable[_trainer_pb2.TrainRequest, _trainer_pb2.TrainResponse]  # type: ignore[assignment]
     """Uploads a corpus and queues a job that trains on it. The corpus is kept as the model's base corpus."""
     Retrain: _aio.UnaryUnaryMultiCallable[_trainer_pb2.RetrainRequest, _trainer_pb2.RetrainResponse]  # type: ignore[assignment]
-    """Queues a job that adds a pool's labels to the base of the model that the pool's channel serves, and
-    promotes the result if it is no worse on the pool's test set. If the pool already has such a job
-    queued or running, returns that one.
+    """Queues a round: a job that teaches the labels and accepted words of every pool of a channel to the
+    base of the channel's model, and promotes the result if the evidence supports it. If the channel
+    already has a round with the same options queued or running, returns that one.
     """
     SetRetrainingPolicy: _aio.UnaryUnaryMultiCallable[_trainer_pb2.SetRetrainingPolicyRequest, _trainer_pb2.SetRetrainingPolicyResponse]  # type: ignore[assignment]
     """Sets or clears the rule by which a pool's labels start Retrain by themselves."""
     GetLearningCurve: _aio.UnaryUnaryMultiCallable[_trainer_pb2.GetLearningCurveRequest, _trainer_pb2.GetLearningCurveResponse]  # type: ignore[assignment]
     """Reports a pool's rounds of retraining, its policy and its latest job."""
+    DiffModels: _aio.UnaryUnaryMultiCallable[_trainer_pb2.DiffModelsRequest, _trainer_pb2.DiffModelsResponse]  # type: ignore[assignment]
+    """Compares two models on a pool's posts and labels, or on the caller's texts. It takes a few seconds."""
+    DrawBlindQuestions: _aio.UnaryUnaryMultiCallable[_trainer_pb2.DrawBlindQuestionsRequest, _trainer_pb2.DrawBlindQuestionsResponse]  # type: ignore[assignment]
+    """Draws at random places in a pool's posts where two models differ, and hides which model is which."""
+    AnswerBlindQuestions: _aio.UnaryUnaryMultiCallable[_trainer_pb2.AnswerBlindQuestionsRequest, _trainer_pb2.AnswerBlindQuestionsResponse]  # type: ignore[assignment]
+    """Stores a person's answers to such questions. A second answer to a question replaces the first."""
+    GetBlindEstimate: _aio.UnaryUnaryMultiCallable[_trainer_pb2.GetBlindEstimateRequest, _trainer_pb2.GetBlindEstimateResponse]  # type: ignore[assignment]
+    """Estimates from the answers so far how much better the new model is."""
     WatchJob: _aio.UnaryStreamMultiCallable[_trainer_pb2.WatchJobRequest, _trainer_pb2.WatchJobResponse]  # type: ignore[assignment]
     """Sends a job as it is now, then each change, until it has ended."""
     CancelJob: _aio.UnaryUnaryMultiCallable[_trainer_pb2.CancelJobRequest, _trainer_pb2.CancelJobResponse]  # type: ignore[assignment]
@@ -116,21 +148,29 @@ class TrainerServiceAsyncStub(TrainerServiceStub):
     ListJobs: _aio.UnaryUnaryMultiCallable[_trainer_pb2.ListJobsRequest, _trainer_pb2.ListJobsResponse]  # type: ignore[assignment]
     """Lists the latest 100 jobs."""
     ListModels: _aio.UnaryUnaryMultiCallable[_trainer_pb2.ListModelsRequest, _trainer_pb2.ListModelsResponse]  # type: ignore[assignment]
-    """Lists the stored models and the channels."""
+    """Lists the stored models, the shipped ones and the channels."""
     PromoteModel: _aio.UnaryUnaryMultiCallable[_trainer_pb2.PromoteModelRequest, _trainer_pb2.PromoteModelResponse]  # type: ignore[assignment]
     """Makes a channel serve a model."""
     RollbackModel: _aio.UnaryUnaryMultiCallable[_trainer_pb2.RollbackModelRequest, _trainer_pb2.RollbackModelResponse]  # type: ignore[assignment]
-    """Undoes a channel's latest promotion."""
+    """Undoes a channel's latest promotion. Until the next one, a round is promoted only if its test labels
+    show a gain over the model that was rolled back too.
+    """
+    PinModel: _aio.UnaryUnaryMultiCallable[_trainer_pb2.PinModelRequest, _trainer_pb2.PinModelResponse]  # type: ignore[assignment]
+    """Keeps a model stored, and loaded in every segmenter, until it is released. At most 4 are pinned."""
+    ReleaseModel: _aio.UnaryUnaryMultiCallable[_trainer_pb2.ReleaseModelRequest, _trainer_pb2.ReleaseModelResponse]  # type: ignore[assignment]
+    """Ends a pin. A model that is not pinned is left as it is."""
     WatchModel: _aio.UnaryStreamMultiCallable[_trainer_pb2.WatchModelRequest, _trainer_pb2.WatchModelResponse]  # type: ignore[assignment]
-    """Sends the model that a channel serves now, then each change."""
+    """Sends the model that a channel serves now, and the pinned ones, then each change."""
     DownloadModel: _aio.UnaryStreamMultiCallable[_trainer_pb2.DownloadModelRequest, _trainer_pb2.DownloadModelResponse]  # type: ignore[assignment]
     """Sends the files of a model's bundle."""
     UploadModel: _aio.StreamUnaryMultiCallable[_trainer_pb2.UploadModelRequest, _trainer_pb2.UploadModelResponse]  # type: ignore[assignment]
     """Stores a bundle that was trained elsewhere."""
     DeleteModel: _aio.UnaryUnaryMultiCallable[_trainer_pb2.DeleteModelRequest, _trainer_pb2.DeleteModelResponse]  # type: ignore[assignment]
-    """Deletes a model and its base corpus, unless a channel serves it or another model is based on it."""
+    """Deletes a model and its base corpus, unless it is served or pinned, or another model is based on it."""
     PutDictionary: _aio.StreamUnaryMultiCallable[_trainer_pb2.PutDictionaryRequest, _trainer_pb2.PutDictionaryResponse]  # type: ignore[assignment]
     """Creates or replaces a named dictionary, which then reaches every segmenter. At most 100 are kept."""
+    UpdateDictionary: _aio.UnaryUnaryMultiCallable[_trainer_pb2.UpdateDictionaryRequest, _trainer_pb2.UpdateDictionaryResponse]  # type: ignore[assignment]
+    """Adds and removes some entries of a named dictionary in one step. Calls made at once all count."""
     DeleteDictionary: _aio.UnaryUnaryMultiCallable[_trainer_pb2.DeleteDictionaryRequest, _trainer_pb2.DeleteDictionaryResponse]  # type: ignore[assignment]
     """Deletes a named dictionary."""
     WatchDictionaries: _aio.UnaryStreamMultiCallable[_trainer_pb2.WatchDictionariesRequest, _trainer_pb2.WatchDictionariesResponse]  # type: ignore[assignment]
@@ -138,15 +178,19 @@ class TrainerServiceAsyncStub(TrainerServiceStub):
     DownloadDictionary: _aio.UnaryStreamMultiCallable[_trainer_pb2.DownloadDictionaryRequest, _trainer_pb2.DownloadDictionaryResponse]  # type: ignore[assignment]
     """Sends one version of a dictionary."""
     Backup: _aio.UnaryStreamMultiCallable[_trainer_pb2.BackupRequest, _trainer_pb2.BackupResponse]  # type: ignore[assignment]
-    """Sends the whole store as files: models, channels, base corpora, dictionaries, policies and curves."""
+    """Sends the whole store as files: all but the jobs."""
     Restore: _aio.StreamUnaryMultiCallable[_trainer_pb2.RestoreRequest, _trainer_pb2.RestoreResponse]  # type: ignore[assignment]
     """Fills a store that has no models or dictionaries from the files of a backup."""
 
 class TrainerServiceServicer(metaclass=_abc_1.ABCMeta):
     """Trains models, keeps them, and tells the replicas which one to serve.
 
-    Any token may list, watch and download models and dictionaries, and read a learning curve. The other
-    calls need the right `train`. Calls that send one request are safe to repeat.
+    Any token may list, watch and download models and dictionaries, and read a learning curve. DiffModels
+    and the calls of a blind comparison show a pool's posts, and need the right `label`, `select` or
+    `train`. The other calls need `train`. Calls that send one request are safe to repeat.
+
+    The trainer stores no text of a pool. It fetches posts and labels from the selector for each round or
+    call, and drops them afterwards.
 
     A name (of a channel, dictionary or pool) is 1 to 64 ASCII letters, digits, dots, dashes or
     underscores, and starts with a letter or digit. An upload counts only if its last message says so,
@@ -167,9 +211,9 @@ class TrainerServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _trainer_pb2.RetrainRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_trainer_pb2.RetrainResponse, _abc.Awaitable[_trainer_pb2.RetrainResponse]]:
-        """Queues a job that adds a pool's labels to the base of the model that the pool's channel serves, and
-        promotes the result if it is no worse on the pool's test set. If the pool already has such a job
-        queued or running, returns that one.
+        """Queues a round: a job that teaches the labels and accepted words of every pool of a channel to the
+        base of the channel's model, and promotes the result if the evidence supports it. If the channel
+        already has a round with the same options queued or running, returns that one.
         """
 
     @_abc_1.abstractmethod
@@ -187,6 +231,38 @@ class TrainerServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_trainer_pb2.GetLearningCurveResponse, _abc.Awaitable[_trainer_pb2.GetLearningCurveResponse]]:
         """Reports a pool's rounds of retraining, its policy and its latest job."""
+
+    @_abc_1.abstractmethod
+    def DiffModels(
+        self,
+        request: _trainer_pb2.DiffModelsRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_trainer_pb2.DiffModelsResponse, _abc.Awaitable[_trainer_pb2.DiffModelsResponse]]:
+        """Compares two models on a pool's posts and labels, or on the caller's texts. It takes a few seconds."""
+
+    @_abc_1.abstractmethod
+    def DrawBlindQuestions(
+        self,
+        request: _trainer_pb2.DrawBlindQuestionsRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_trainer_pb2.DrawBlindQuestionsResponse, _abc.Awaitable[_trainer_pb2.DrawBlindQuestionsResponse]]:
+        """Draws at random places in a pool's posts where two models differ, and hides which model is which."""
+
+    @_abc_1.abstractmethod
+    def AnswerBlindQuestions(
+        self,
+        request: _trainer_pb2.AnswerBlindQuestionsRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_trainer_pb2.AnswerBlindQuestionsResponse, _abc.Awaitable[_trainer_pb2.AnswerBlindQuestionsResponse]]:
+        """Stores a person's answers to such questions. A second answer to a question replaces the first."""
+
+    @_abc_1.abstractmethod
+    def GetBlindEstimate(
+        self,
+        request: _trainer_pb2.GetBlindEstimateRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_trainer_pb2.GetBlindEstimateResponse, _abc.Awaitable[_trainer_pb2.GetBlindEstimateResponse]]:
+        """Estimates from the answers so far how much better the new model is."""
 
     @_abc_1.abstractmethod
     def WatchJob(
@@ -218,7 +294,7 @@ class TrainerServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _trainer_pb2.ListModelsRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_trainer_pb2.ListModelsResponse, _abc.Awaitable[_trainer_pb2.ListModelsResponse]]:
-        """Lists the stored models and the channels."""
+        """Lists the stored models, the shipped ones and the channels."""
 
     @_abc_1.abstractmethod
     def PromoteModel(
@@ -234,7 +310,25 @@ class TrainerServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _trainer_pb2.RollbackModelRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_trainer_pb2.RollbackModelResponse, _abc.Awaitable[_trainer_pb2.RollbackModelResponse]]:
-        """Undoes a channel's latest promotion."""
+        """Undoes a channel's latest promotion. Until the next one, a round is promoted only if its test labels
+        show a gain over the model that was rolled back too.
+        """
+
+    @_abc_1.abstractmethod
+    def PinModel(
+        self,
+        request: _trainer_pb2.PinModelRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_trainer_pb2.PinModelResponse, _abc.Awaitable[_trainer_pb2.PinModelResponse]]:
+        """Keeps a model stored, and loaded in every segmenter, until it is released. At most 4 are pinned."""
+
+    @_abc_1.abstractmethod
+    def ReleaseModel(
+        self,
+        request: _trainer_pb2.ReleaseModelRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_trainer_pb2.ReleaseModelResponse, _abc.Awaitable[_trainer_pb2.ReleaseModelResponse]]:
+        """Ends a pin. A model that is not pinned is left as it is."""
 
     @_abc_1.abstractmethod
     def WatchModel(
@@ -242,7 +336,7 @@ class TrainerServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _trainer_pb2.WatchModelRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_abc.Iterator[_trainer_pb2.WatchModelResponse], _abc.AsyncIterator[_trainer_pb2.WatchModelResponse]]:
-        """Sends the model that a channel serves now, then each change."""
+        """Sends the model that a channel serves now, and the pinned ones, then each change."""
 
     @_abc_1.abstractmethod
     def DownloadModel(
@@ -266,7 +360,7 @@ class TrainerServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _trainer_pb2.DeleteModelRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_trainer_pb2.DeleteModelResponse, _abc.Awaitable[_trainer_pb2.DeleteModelResponse]]:
-        """Deletes a model and its base corpus, unless a channel serves it or another model is based on it."""
+        """Deletes a model and its base corpus, unless it is served or pinned, or another model is based on it."""
 
     @_abc_1.abstractmethod
     def PutDictionary(
@@ -275,6 +369,14 @@ class TrainerServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_trainer_pb2.PutDictionaryResponse, _abc.Awaitable[_trainer_pb2.PutDictionaryResponse]]:
         """Creates or replaces a named dictionary, which then reaches every segmenter. At most 100 are kept."""
+
+    @_abc_1.abstractmethod
+    def UpdateDictionary(
+        self,
+        request: _trainer_pb2.UpdateDictionaryRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_trainer_pb2.UpdateDictionaryResponse, _abc.Awaitable[_trainer_pb2.UpdateDictionaryResponse]]:
+        """Adds and removes some entries of a named dictionary in one step. Calls made at once all count."""
 
     @_abc_1.abstractmethod
     def DeleteDictionary(
@@ -306,7 +408,7 @@ class TrainerServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _trainer_pb2.BackupRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_abc.Iterator[_trainer_pb2.BackupResponse], _abc.AsyncIterator[_trainer_pb2.BackupResponse]]:
-        """Sends the whole store as files: models, channels, base corpora, dictionaries, policies and curves."""
+        """Sends the whole store as files: all but the jobs."""
 
     @_abc_1.abstractmethod
     def Restore(

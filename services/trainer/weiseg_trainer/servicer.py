@@ -79,6 +79,12 @@ class TrainerServicer:
                 index.promote(catalog, bundle.id, channel)
                 job.promoted = True
 
+    async def _not_yet(self, _request: object, _: Context) -> None:
+        raise UnavailableError("this call is not built yet")
+
+    DiffModels = DrawBlindQuestions = AnswerBlindQuestions = GetBlindEstimate = _not_yet
+    PinModel = ReleaseModel = UpdateDictionary = _not_yet
+
     async def Retrain(self, request: pb.RetrainRequest, _: Context) -> pb.RetrainResponse:
         return pb.RetrainResponse(job=await self._retraining.request(_name("pool", request.pool)))
 
