@@ -17,7 +17,12 @@ encoding = click.option(
 )
 words_encoding = click.option(ENCODING_OPTION, default="utf-8", metavar="E", help="Of word lists.")
 field = click.option(
-    "--field", metavar="NAME", help="The field or column that holds the post.  [default: text]"
+    "--field",
+    metavar="NAME",
+    help="The field or column that holds the post; its number, if a table has no header.  [default: text]",
+)
+id_field = click.option(
+    "--id-field", metavar="NAME", help="The field or column that holds a post's id.  [default: id]"
 )
 input_format = click.option(
     "--input-format", type=click.Choice(INPUT_FORMATS), help="[default: by the file's extension]"

@@ -10,10 +10,11 @@ import click
 
 from weiseg.cli import options
 from weiseg.cli.clients import server_options
+from weiseg.cli.reading import PostFiles, post_files
 from weiseg.cli.rendering import Renderer
 from weiseg.errors import InvalidInputError
 from weiseg.files.lines import name_of
-from weiseg.files.records import Batch, Table, read_batches
+from weiseg.files.records import Batch, Table
 from weiseg.files.words import read_words
 
 if TYPE_CHECKING:
@@ -25,7 +26,7 @@ _CHARACTERS_ON_ONE_CORE = 200_000  # less than this is done before other process
 
 
 @click.command()
-@click.argument("files", nargs=-1)
+@post_files("[FILES]...")
 @options.model
 @options.user_dicts
 @click.option(
@@ -43,9 +44,6 @@ _CHARACTERS_ON_ONE_CORE = 200_000  # less than this is done before other process
 @click.option("--confidence", is_flag=True, help="As --offsets, with each token's confidence too.")
 @options.rules_on
 @options.rules_off
-@options.field
-@options.input_format
-@options.encoding
 @options.words_encoding
 @click.option(
     "--escape-formulas/--no-escape-formulas",
@@ -57,7 +55,7 @@ _CHARACTERS_ON_ONE_CORE = 200_000  # less than this is done before other process
 @click.option("--dictionary", "dictionaries", multiple=True, metavar="NAME", help="One that --server holds.")
 @server_options()
 def segment(
-    files: tuple[str, ...],
+    posts: PostFiles,
     model: str,
     user_dicts: tuple[str, ...],
     file_format: str | None,
@@ -66,9 +64,6 @@ def segment(
     confidence: bool,
     rules_on: tuple[str, ...],
     rules_off: tuple[str, ...],
-    field: str | None,
-    input_format: str | None,
-    encoding: str,
     words_encoding: str,
     escape_formulas: bool,
     bom: bool,
@@ -81,6 +76,7 @@ def segment(
     FILES hold a post a line, JSON Lines, CSV or TSV, plain or .gz. With none, standard input is read.
     The output is UTF-8, with a line or record for each that came in.
     """
+    posts = posts.or_stdin()
     asked: dict[str, Any] = {"search": search}
     if offsets or confidence:
         if file_format not in {None, "jsonl"}:
@@ -108,11 +104,10 @@ def segment(
         render = Renderer(Segmenter.load(model, entries, rules=rules), asked, file_format, escape_formulas)
     del entries
 
-    paths = files or ("-",)
     if bom:
         _write(codecs.BOM_UTF8)
-    with _progress(paths) as bar:
-        inputs = ((path, read_batches(path, field, encoding, input_format, bar.update)) for path in paths)
+    with _progress(posts.paths) as bar:
+        inputs = ((path, posts.read(path, bar.update)) for path in posts.paths)
         _render_all(render, _numbered(inputs, render), jobs)
 
 

@@ -36,6 +36,8 @@ class Batch(NamedTuple):
     texts: list[str]
     rows: list[dict[str, Any]] | None = None
     table: Table | None = None
+    field: str = ""
+    """The key under which `rows` hold the text."""
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Lines travel to other processes as one string of UTF-16, which pickles several times faster."""
@@ -52,7 +54,7 @@ def read_records(
     path: Source, field: str | None = None, encoding: str = "utf-8", input_format: str | None = None
 ) -> Iterator[Record]:
     """Streams posts one by one. See `read_batches`."""
-    for texts, rows, _ in read_batches(path, field, encoding, input_format):
+    for texts, rows, *_ in read_batches(path, field, encoding, input_format):
         yield from (Record(text, {}) for text in texts) if rows is None else map(Record, texts, rows)
 
 
@@ -106,7 +108,7 @@ def _read_json_lines(blocks: Iterable[str], path: Source, field: str) -> Iterato
                 raise bad_line(path, number, f"the field {field!r} is not a string")
             texts.append(row[field] or "")
             rows.append(row)
-        yield Batch(texts, rows)
+        yield Batch(texts, rows, None, field)
 
 
 class _Lines(Iterator[str]):
@@ -135,7 +137,7 @@ def _read_table(lines: _Lines, path: Source, field: str, delimiters: str) -> Ite
     rows: list[dict[str, Any]] = []
     while True:
         if not lines.waiting:
-            yield Batch(texts, rows, table)
+            yield Batch(texts, rows, table, table.columns[position])
             texts, rows = [], []
         number = lines.count + 1
         try:
