@@ -6,20 +6,28 @@ from itertools import count
 from typing import Literal, TypeVar
 
 from weiseg.client.base import AsyncClient, Client, streaming, unary
+from weiseg.errors import InvalidInputError
 from weiseg.selection.items import Post
 from weiseg.selection.settings import MAX_BATCH_CHARACTERS, Budget, Settings
 from weiseg.v1 import selector_pb2 as pb
 from weiseg.wire.selector import budget_message, settings_message
 
 Request = TypeVar("Request")
-Posts = Iterable[str | Post | list[str] | list[Post]] | AsyncIterable[Sequence[str | Post]]
+Posts = str | Post | Iterable[str | Post | list[str] | list[Post]] | AsyncIterable[Sequence[str | Post]]
 """Single posts wait until a batch is full. A list of them, or what an async iterable gives, goes at once."""
+
+OnConflict = Literal["refuse", "keep", "overwrite"]
 
 _BATCH_POSTS = 4000
 
 
 def _or_new(request_id: str) -> str:
     return request_id or uuid.uuid4().hex
+
+
+def _strings(one_or_many: str | Iterable[str]) -> Iterable[str]:
+    """A bare string is one item, not a list of characters."""
+    return [one_or_many] if isinstance(one_or_many, str) else one_or_many
 
 
 class _SelectorCalls:
@@ -70,6 +78,7 @@ class _SelectorCalls:
         preview: bool = False,
         test: bool = False,
         lease_seconds: int = 0,
+        lease_id: str = "",
         request_id: str = "",
     ) -> pb.SelectRequest:
         return pb.SelectRequest(
@@ -78,23 +87,43 @@ class _SelectorCalls:
             preview=preview,
             test=test,
             lease_seconds=lease_seconds,
+            lease_id=lease_id,
             request_id=_or_new(request_id),
         )
+
+    @unary("RenewLeases", pb.RenewLeasesResponse)
+    def renew(
+        self, sample_ids: str | Iterable[str], pool: str = "default", *, lease_id: str, lease_seconds: int = 0
+    ) -> pb.RenewLeasesRequest:
+        return pb.RenewLeasesRequest(
+            pool=pool, sample_ids=_strings(sample_ids), lease_id=lease_id, lease_seconds=lease_seconds
+        )
+
+    @unary("GetSample", pb.GetSampleResponse)
+    def get_sample(
+        self, sample_id: str = "", pool: str = "default", *, text: str = ""
+    ) -> pb.GetSampleRequest:
+        """Gives a sample with its label and history, by its id or by its `text`."""
+        return pb.GetSampleRequest(pool=pool, sample_id=sample_id, text=text)
 
     @unary("ReleaseSamples", pb.ReleaseSamplesResponse)
     def release(
         self,
-        sample_ids: Iterable[str],
+        sample_ids: str | Iterable[str] = (),
         pool: str = "default",
         *,
         release: Literal["return", "skip", "reject"] = "return",
         lease_id: str = "",
+        all_leased: bool = False,
+        all_skipped: bool = False,
     ) -> pb.ReleaseSamplesRequest:
         return pb.ReleaseSamplesRequest(
             pool=pool,
-            sample_ids=sample_ids,
+            sample_ids=_strings(sample_ids),
             release=pb.Release.Value(f"RELEASE_{release.upper()}"),
             lease_id=lease_id,
+            all_leased=all_leased,
+            all_skipped=all_skipped,
         )
 
     @unary("SubmitAnnotations", pb.SubmitAnnotationsResponse)
@@ -104,18 +133,41 @@ class _SelectorCalls:
         pool: str = "default",
         *,
         allow_new: bool = False,
+        on_conflict: OnConflict = "refuse",
         request_id: str = "",
     ) -> pb.SubmitAnnotationsRequest:
-        """`selector_messages.annotation_message` makes an annotation from a `Sentence`."""
+        """Stores labels. To correct one, set the annotation's `version` to that of the label you saw.
+
+        `weiseg.wire.selector.annotation_message` makes an annotation from a `Sentence`.
+        """
         return pb.SubmitAnnotationsRequest(
-            pool=pool, annotations=annotations, allow_new=allow_new, request_id=_or_new(request_id)
+            pool=pool,
+            annotations=annotations,
+            allow_new=allow_new,
+            on_conflict=f"ON_CONFLICT_{on_conflict.upper()}",
+            request_id=_or_new(request_id),
         )
 
     @unary("UndoAnnotation", pb.UndoAnnotationResponse)
     def undo(
-        self, sample_id: str, pool: str = "default", *, request_id: str = ""
+        self,
+        sample_id: str,
+        pool: str = "default",
+        *,
+        version: str | None = None,
+        lease_id: str = "",
+        lease_seconds: int = 0,
+        request_id: str = "",
     ) -> pb.UndoAnnotationRequest:
-        return pb.UndoAnnotationRequest(pool=pool, sample_id=sample_id, request_id=_or_new(request_id))
+        """Takes back the `version` that `submit` gave or, with "", a skip or a rejection."""
+        return pb.UndoAnnotationRequest(
+            pool=pool,
+            sample_id=sample_id,
+            version=version,
+            lease_id=lease_id,
+            lease_seconds=lease_seconds,
+            request_id=_or_new(request_id),
+        )
 
     @streaming("ExportAnnotations", pb.ExportAnnotationsResponse)
     def export(
@@ -125,9 +177,108 @@ class _SelectorCalls:
             pool=pool, split=pb.Split.Value(f"SPLIT_{split or 'unspecified'}".upper())
         )
 
+    @unary("FindAnnotations", pb.FindAnnotationsResponse)
+    def find(
+        self,
+        text: str = "",
+        pool: str = "default",
+        *,
+        annotator: str | None = None,
+        page_size: int = 0,
+        page_token: str = "",
+    ) -> pb.FindAnnotationsRequest:
+        return pb.FindAnnotationsRequest(
+            pool=pool, text=text, annotator=annotator, page_size=page_size, page_token=page_token
+        )
+
+    @unary("ListContradictions", pb.ListContradictionsResponse)
+    def contradictions(self, pool: str = "default", *, page_size: int = 0) -> pb.ListContradictionsRequest:
+        return pb.ListContradictionsRequest(pool=pool, page_size=page_size)
+
+    @streaming("ExportPosts", pb.ExportPostsResponse)
+    def export_posts(
+        self,
+        pool: str = "default",
+        *,
+        posts: int = 0,
+        characters: int = 0,
+        seed: int = 0,
+        without_test_posts: bool = False,
+    ) -> pb.ExportPostsRequest:
+        """Gives all the pool's posts, or a random sample of so many `posts` or `characters`."""
+        return pb.ExportPostsRequest(
+            pool=pool,
+            post_count=posts,
+            character_count=characters,
+            seed=seed,
+            without_test_posts=without_test_posts,
+        )
+
     @unary("DeletePosts", pb.DeletePostsResponse)
-    def delete_posts(self, post_ids: Iterable[str], pool: str = "default") -> pb.DeletePostsRequest:
-        return pb.DeletePostsRequest(pool=pool, post_ids=post_ids)
+    def delete_posts(
+        self,
+        post_ids: str | Iterable[str] = (),
+        pool: str = "default",
+        *,
+        texts: str | Iterable[str] = (),
+        every_pool: bool = False,
+        preview: bool = False,
+    ) -> pb.DeletePostsRequest:
+        """Forgets posts by id or by text. Check the reply's `unmatched_post_ids`."""
+        return pb.DeletePostsRequest(
+            pool=pool,
+            post_ids=_strings(post_ids),
+            texts=_strings(texts),
+            every_pool=every_pool,
+            preview=preview,
+        )
+
+    @unary("DiscoverWords", pb.DiscoverWordsResponse)
+    def discover(
+        self, top: int = 100, pool: str = "default", *, lease_id: str = "", lease_seconds: int = 0
+    ) -> pb.DiscoverWordsRequest:
+        return pb.DiscoverWordsRequest(
+            pool=pool, word_count=top, lease_id=lease_id, lease_seconds=lease_seconds
+        )
+
+    @unary("AnswerWords", pb.AnswerWordsResponse)
+    def answer_words(
+        self,
+        answers: Iterable[pb.WordAnswer],
+        pool: str = "default",
+        *,
+        on_conflict: OnConflict = "refuse",
+        request_id: str = "",
+    ) -> pb.AnswerWordsRequest:
+        return pb.AnswerWordsRequest(
+            pool=pool,
+            answers=answers,
+            on_conflict=f"ON_CONFLICT_{on_conflict.upper()}",
+            request_id=_or_new(request_id),
+        )
+
+    @unary("UndoWordAnswer", pb.UndoWordAnswerResponse)
+    def undo_word(
+        self, word: str, pool: str = "default", *, version: str, request_id: str = ""
+    ) -> pb.UndoWordAnswerRequest:
+        return pb.UndoWordAnswerRequest(pool=pool, word=word, version=version, request_id=_or_new(request_id))
+
+    @streaming("ExportWordAnswers", pb.ExportWordAnswersResponse)
+    def export_words(self, pool: str = "default") -> pb.ExportWordAnswersRequest:
+        """`weiseg.wire.selector.entry_of` makes a dictionary's entry from an answer."""
+        return pb.ExportWordAnswersRequest(pool=pool)
+
+    @unary("SetPoolDictionary", pb.SetPoolDictionaryResponse)
+    def set_dictionary(self, dictionary: str, pool: str = "default") -> pb.SetPoolDictionaryRequest:
+        return pb.SetPoolDictionaryRequest(pool=pool, dictionary=dictionary)
+
+    @streaming("BackUpPool", pb.BackUpPoolResponse)
+    def back_up_pool(self, pool: str = "default") -> pb.BackUpPoolRequest:
+        return pb.BackUpPoolRequest(pool=pool)
+
+    @unary("RestorePool", pb.RestorePoolResponse)
+    def restore_pool(self, part: pb.PoolBackup, pool: str = "default") -> pb.RestorePoolRequest:
+        return pb.RestorePoolRequest(pool=pool, part=part)
 
     @unary("CreatePool", pb.CreatePoolResponse)
     def create_pool(self, name: str, settings: Settings | None = None) -> pb.CreatePoolRequest:
@@ -159,14 +310,16 @@ def _requests(
 ) -> Iterator[Request] | AsyncIterator[Request]:
     if isinstance(posts, AsyncIterable):
         return (build(batch) async for some in posts for batch in _batches(some))
+    if hasattr(posts, "columns"):
+        raise InvalidInputError("give one column of the table, such as frame['text'], not the whole table")
     return map(build, _batches(posts))
 
 
-def _batches(posts: Iterable[str | Post | list[str] | list[Post]]) -> Iterator[list[pb.Post]]:
+def _batches(posts: str | Post | Iterable[str | Post | list[str] | list[Post]]) -> Iterator[list[pb.Post]]:
     """Batches within the server's limits; at least one, so that even an empty stream names its pool."""
     batch: list[pb.Post] = []
     characters, sent = 0, False
-    for arrival in posts:
+    for arrival in [posts] if isinstance(posts, str | Post) else posts:
         for post in arrival if isinstance(arrival, list) else [arrival]:
             message, size = _sized_message(post)
             if batch and (len(batch) == _BATCH_POSTS or characters + size > MAX_BATCH_CHARACTERS):

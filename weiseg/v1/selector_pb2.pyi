@@ -6,6 +6,7 @@ isort:skip_file
 from collections import abc as _abc
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
+from google.protobuf import timestamp_pb2 as _timestamp_pb2
 from google.protobuf.internal import containers as _containers
 from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
 import builtins as _builtins
@@ -146,7 +147,7 @@ class _OutcomeEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Outcome.Value
     OUTCOME_REPEATED: _Outcome.ValueType  # 3
     """The pool already holds the same text."""
     OUTCOME_FILTERED: _Outcome.ValueType  # 4
-    """It has no part that passes the filters."""
+    """It has no part that passes the filters, or it holds a text that was forgotten."""
 
 class Outcome(_Outcome, metaclass=_OutcomeEnumTypeWrapper):
     """What became of a post: the best that became of any of its samples."""
@@ -160,8 +161,52 @@ OUTCOME_OUTRANKED: Outcome.ValueType  # 2
 OUTCOME_REPEATED: Outcome.ValueType  # 3
 """The pool already holds the same text."""
 OUTCOME_FILTERED: Outcome.ValueType  # 4
-"""It has no part that passes the filters."""
+"""It has no part that passes the filters, or it holds a text that was forgotten."""
 Global___Outcome: _TypeAlias = Outcome  # noqa: Y015
+
+class _Shortage:
+    ValueType = _typing.NewType("ValueType", _builtins.int)
+    V: _TypeAlias = ValueType  # noqa: Y015
+
+class _ShortageEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Shortage.ValueType], _builtins.type):
+    DESCRIPTOR: _descriptor.EnumDescriptor
+    SHORTAGE_UNSPECIFIED: _Shortage.ValueType  # 0
+    """It gave some."""
+    SHORTAGE_EMPTY: _Shortage.ValueType  # 1
+    """The pool has never held a sample."""
+    SHORTAGE_FINISHED: _Shortage.ValueType  # 2
+    """Every sample is labelled or rejected."""
+    SHORTAGE_SKIPPED: _Shortage.ValueType  # 3
+    """The samples that are left are skipped."""
+    SHORTAGE_LEASED: _Shortage.ValueType  # 4
+    """The samples that are left are leased, or some are leased and the others skipped."""
+    SHORTAGE_NEAR_REPEATS: _Shortage.ValueType  # 5
+    """What was left nearly repeats earlier picks."""
+    SHORTAGE_BUDGET: _Shortage.ValueType  # 6
+    """The best sample is larger than the budget."""
+    SHORTAGE_TEST_SET_DRAWN: _Shortage.ValueType  # 7
+    """The test queue has handed out all that it may."""
+
+class Shortage(_Shortage, metaclass=_ShortageEnumTypeWrapper):
+    """Why a selection gave no sample."""
+
+SHORTAGE_UNSPECIFIED: Shortage.ValueType  # 0
+"""It gave some."""
+SHORTAGE_EMPTY: Shortage.ValueType  # 1
+"""The pool has never held a sample."""
+SHORTAGE_FINISHED: Shortage.ValueType  # 2
+"""Every sample is labelled or rejected."""
+SHORTAGE_SKIPPED: Shortage.ValueType  # 3
+"""The samples that are left are skipped."""
+SHORTAGE_LEASED: Shortage.ValueType  # 4
+"""The samples that are left are leased, or some are leased and the others skipped."""
+SHORTAGE_NEAR_REPEATS: Shortage.ValueType  # 5
+"""What was left nearly repeats earlier picks."""
+SHORTAGE_BUDGET: Shortage.ValueType  # 6
+"""The best sample is larger than the budget."""
+SHORTAGE_TEST_SET_DRAWN: Shortage.ValueType  # 7
+"""The test queue has handed out all that it may."""
+Global___Shortage: _TypeAlias = Shortage  # noqa: Y015
 
 class _Release:
     ValueType = _typing.NewType("ValueType", _builtins.int)
@@ -191,6 +236,34 @@ RELEASE_REJECT: Release.ValueType  # 3
 """Neither it nor its near-repeats are picked again."""
 Global___Release: _TypeAlias = Release  # noqa: Y015
 
+class _OnConflict:
+    ValueType = _typing.NewType("ValueType", _builtins.int)
+    V: _TypeAlias = ValueType  # noqa: Y015
+
+class _OnConflictEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_OnConflict.ValueType], _builtins.type):
+    DESCRIPTOR: _descriptor.EnumDescriptor
+    ON_CONFLICT_UNSPECIFIED: _OnConflict.ValueType  # 0
+    """The default: ON_CONFLICT_REFUSE."""
+    ON_CONFLICT_REFUSE: _OnConflict.ValueType  # 1
+    """The whole call fails with ABORTED."""
+    ON_CONFLICT_KEEP: _OnConflict.ValueType  # 2
+    """What is stored stays, the reply names the write, and the other writes are stored."""
+    ON_CONFLICT_OVERWRITE: _OnConflict.ValueType  # 3
+    """The write replaces it. The history keeps what was replaced."""
+
+class OnConflict(_OnConflict, metaclass=_OnConflictEnumTypeWrapper):
+    """What to do with a write that would replace work which its caller has not seen."""
+
+ON_CONFLICT_UNSPECIFIED: OnConflict.ValueType  # 0
+"""The default: ON_CONFLICT_REFUSE."""
+ON_CONFLICT_REFUSE: OnConflict.ValueType  # 1
+"""The whole call fails with ABORTED."""
+ON_CONFLICT_KEEP: OnConflict.ValueType  # 2
+"""What is stored stays, the reply names the write, and the other writes are stored."""
+ON_CONFLICT_OVERWRITE: OnConflict.ValueType  # 3
+"""The write replaces it. The history keeps what was replaced."""
+Global___OnConflict: _TypeAlias = OnConflict  # noqa: Y015
+
 class _Split:
     ValueType = _typing.NewType("ValueType", _builtins.int)
     V: _TypeAlias = ValueType  # noqa: Y015
@@ -214,6 +287,34 @@ SPLIT_TRAIN: Split.ValueType  # 1
 SPLIT_TEST: Split.ValueType  # 2
 """The random test set."""
 Global___Split: _TypeAlias = Split  # noqa: Y015
+
+class _WordVerdict:
+    ValueType = _typing.NewType("ValueType", _builtins.int)
+    V: _TypeAlias = ValueType  # noqa: Y015
+
+class _WordVerdictEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_WordVerdict.ValueType], _builtins.type):
+    DESCRIPTOR: _descriptor.EnumDescriptor
+    WORD_VERDICT_UNSPECIFIED: _WordVerdict.ValueType  # 0
+    """Not allowed in an answer."""
+    WORD_VERDICT_WORD: _WordVerdict.ValueType  # 1
+    """It is one word."""
+    WORD_VERDICT_CUT: _WordVerdict.ValueType  # 2
+    """It is cut as `words` says."""
+    WORD_VERDICT_IGNORE: _WordVerdict.ValueType  # 3
+    """Never ask about it again."""
+
+class WordVerdict(_WordVerdict, metaclass=_WordVerdictEnumTypeWrapper):
+    """What a person said about a string."""
+
+WORD_VERDICT_UNSPECIFIED: WordVerdict.ValueType  # 0
+"""Not allowed in an answer."""
+WORD_VERDICT_WORD: WordVerdict.ValueType  # 1
+"""It is one word."""
+WORD_VERDICT_CUT: WordVerdict.ValueType  # 2
+"""It is cut as `words` says."""
+WORD_VERDICT_IGNORE: WordVerdict.ValueType  # 3
+"""Never ask about it again."""
+Global___WordVerdict: _TypeAlias = WordVerdict  # noqa: Y015
 
 @_typing.final
 class PoolSettings(_message.Message):
@@ -361,6 +462,14 @@ class Pool(_message.Message):
     EVICTED_COUNT_FIELD_NUMBER: _builtins.int
     LEFT_OUT_COUNTS_FIELD_NUMBER: _builtins.int
     LABEL_REVISION_FIELD_NUMBER: _builtins.int
+    ID_FIELD_NUMBER: _builtins.int
+    LANGUAGE_FIELD_NUMBER: _builtins.int
+    SKIPPED_COUNT_FIELD_NUMBER: _builtins.int
+    WORD_ANSWER_COUNT_FIELD_NUMBER: _builtins.int
+    WORD_REVISION_FIELD_NUMBER: _builtins.int
+    DICTIONARY_FIELD_NUMBER: _builtins.int
+    UNSENT_WORD_COUNT_FIELD_NUMBER: _builtins.int
+    CONTRIBUTIONS_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     """1 to 64 letters, digits, `_`, `-` or `.`, starting with a letter or digit."""
     epoch: _builtins.int
@@ -387,13 +496,33 @@ class Pool(_message.Message):
     """Samples pushed out of the full pool by better ones."""
     label_revision: _builtins.int
     """Rises whenever a label is added, corrected, undone or deleted."""
+    id: _builtins.str
+    """Tells this pool from an earlier one of the same name. A pool that is restored keeps its id."""
+    language: _builtins.str
+    """The language of its model: zh, ja or vi. Once it holds samples, a pool takes no model of another."""
+    skipped_count: _builtins.int
+    """Of `leased_count`, the samples that are skipped."""
+    word_answer_count: _builtins.int
+    """Words that have an answer."""
+    word_revision: _builtins.int
+    """Rises whenever an answer about a word is added, changed, undone or deleted."""
+    dictionary: _builtins.str
+    """The trainer's dictionary that gets its accepted words. Empty if there is none."""
+    unsent_word_count: _builtins.int
+    """Answers that have not reached that dictionary yet."""
     @_builtins.property
     def settings(self) -> Global___PoolSettings:
         """With every default filled in."""
 
     @_builtins.property
     def left_out_counts(self) -> _containers.ScalarMap[_builtins.str, _builtins.int]:
-        """Samples left out, by reason: fragment, run, script, markup, repeat, near_repeat or outranked."""
+        """Samples left out, by reason: fragment, run, script, markup, repeat, near_repeat or outranked; and
+        posts left out as forgotten.
+        """
+
+    @_builtins.property
+    def contributions(self) -> _containers.RepeatedCompositeFieldContainer[Global___Contribution]:
+        """Who has done what, most labels first."""
 
     def __init__(
         self,
@@ -413,14 +542,52 @@ class Pool(_message.Message):
         evicted_count: _builtins.int = ...,
         left_out_counts: _abc.Mapping[_builtins.str, _builtins.int] | None = ...,
         label_revision: _builtins.int = ...,
+        id: _builtins.str = ...,
+        language: _builtins.str = ...,
+        skipped_count: _builtins.int = ...,
+        word_answer_count: _builtins.int = ...,
+        word_revision: _builtins.int = ...,
+        dictionary: _builtins.str = ...,
+        unsent_word_count: _builtins.int = ...,
+        contributions: _abc.Iterable[Global___Contribution] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["settings", b"settings"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["backlog_count", b"backlog_count", "epoch", b"epoch", "evicted_count", b"evicted_count", "label_count", b"label_count", "label_revision", b"label_revision", "leased_count", b"leased_count", "left_out_counts", b"left_out_counts", "model_id", b"model_id", "name", b"name", "post_count", b"post_count", "rejected_count", b"rejected_count", "settings", b"settings", "test_label_count", b"test_label_count", "test_waiting_count", b"test_waiting_count", "waiting_count", b"waiting_count"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["backlog_count", b"backlog_count", "contributions", b"contributions", "dictionary", b"dictionary", "epoch", b"epoch", "evicted_count", b"evicted_count", "id", b"id", "label_count", b"label_count", "label_revision", b"label_revision", "language", b"language", "leased_count", b"leased_count", "left_out_counts", b"left_out_counts", "model_id", b"model_id", "name", b"name", "post_count", b"post_count", "rejected_count", b"rejected_count", "settings", b"settings", "skipped_count", b"skipped_count", "test_label_count", b"test_label_count", "test_waiting_count", b"test_waiting_count", "unsent_word_count", b"unsent_word_count", "waiting_count", b"waiting_count", "word_answer_count", b"word_answer_count", "word_revision", b"word_revision"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___Pool: _TypeAlias = Pool  # noqa: Y015
+
+@_typing.final
+class Contribution(_message.Message):
+    """The labels and answers that stand under one person's name."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ANNOTATOR_FIELD_NUMBER: _builtins.int
+    LABEL_COUNT_FIELD_NUMBER: _builtins.int
+    WORD_ANSWER_COUNT_FIELD_NUMBER: _builtins.int
+    annotator: _builtins.str
+    """Empty for work without a name."""
+    label_count: _builtins.int
+    """Labels, those of the test set included."""
+    word_answer_count: _builtins.int
+    """Answers about words."""
+    def __init__(
+        self,
+        *,
+        annotator: _builtins.str = ...,
+        label_count: _builtins.int = ...,
+        word_answer_count: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["annotator", b"annotator", "label_count", b"label_count", "word_answer_count", b"word_answer_count"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Contribution: _TypeAlias = Contribution  # noqa: Y015
 
 @_typing.final
 class Post(_message.Message):
@@ -488,7 +655,7 @@ Global___Gap: _TypeAlias = Gap  # noqa: Y015
 
 @_typing.final
 class Sample(_message.Message):
-    """A sentence-sized part of a post, as the model cuts it."""
+    """A part of a post, as the model cuts it."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -514,10 +681,10 @@ class Sample(_message.Message):
     test: _builtins.bool
     """Whether it belongs to the test set, and so must be labelled in full."""
     lease_id: _builtins.str
-    """Names the lease, for ReleaseSamples. Empty in a preview."""
+    """Names the lease, for RenewLeases and ReleaseSamples. Empty in a preview."""
     @_builtins.property
     def post(self) -> Global___Post:
-        """The first post that held it."""
+        """The first post that held it. If part of that post was forgotten, █ stands for the missing characters."""
 
     @_builtins.property
     def words(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
@@ -753,6 +920,7 @@ class SelectRequest(_message.Message):
     PREVIEW_FIELD_NUMBER: _builtins.int
     TEST_FIELD_NUMBER: _builtins.int
     LEASE_SECONDS_FIELD_NUMBER: _builtins.int
+    LEASE_ID_FIELD_NUMBER: _builtins.int
     pool: _builtins.str
     """Default: `default`."""
     request_id: _builtins.str
@@ -763,6 +931,8 @@ class SelectRequest(_message.Message):
     """Draws from the random test queue instead of by score. Default: false."""
     lease_seconds: _builtins.int
     """How long the picks are leased, in seconds. At most 30 days; default 0: one day."""
+    lease_id: _builtins.str
+    """Names the lease, so that several calls can share one. At most 128 characters; default: a new name."""
     @_builtins.property
     def budget(self) -> Global___Budget:
         """Required."""
@@ -776,10 +946,11 @@ class SelectRequest(_message.Message):
         preview: _builtins.bool = ...,
         test: _builtins.bool = ...,
         lease_seconds: _builtins.int = ...,
+        lease_id: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["budget", b"budget"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["budget", b"budget", "lease_seconds", b"lease_seconds", "pool", b"pool", "preview", b"preview", "request_id", b"request_id", "test", b"test"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["budget", b"budget", "lease_id", b"lease_id", "lease_seconds", b"lease_seconds", "pool", b"pool", "preview", b"preview", "request_id", b"request_id", "test", b"test"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -793,8 +964,11 @@ class SelectResponse(_message.Message):
 
     SAMPLES_FIELD_NUMBER: _builtins.int
     MODEL_ID_FIELD_NUMBER: _builtins.int
+    SHORTAGE_FIELD_NUMBER: _builtins.int
     model_id: _builtins.str
     """The model that scored them."""
+    shortage: Global___Shortage.ValueType
+    """Set if there are no samples."""
     @_builtins.property
     def samples(self) -> _containers.RepeatedCompositeFieldContainer[Global___Sample]:
         """Best first. Fewer than asked for if the pool runs out."""
@@ -804,18 +978,145 @@ class SelectResponse(_message.Message):
         *,
         samples: _abc.Iterable[Global___Sample] | None = ...,
         model_id: _builtins.str = ...,
+        shortage: Global___Shortage.ValueType = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["model_id", b"model_id", "samples", b"samples"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["model_id", b"model_id", "samples", b"samples", "shortage", b"shortage"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___SelectResponse: _TypeAlias = SelectResponse  # noqa: Y015
 
 @_typing.final
+class RenewLeasesRequest(_message.Message):
+    """Names leases to keep."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    POOL_FIELD_NUMBER: _builtins.int
+    SAMPLE_IDS_FIELD_NUMBER: _builtins.int
+    LEASE_ID_FIELD_NUMBER: _builtins.int
+    LEASE_SECONDS_FIELD_NUMBER: _builtins.int
+    pool: _builtins.str
+    """Default: `default`."""
+    lease_id: _builtins.str
+    """At most 128 characters. Required."""
+    lease_seconds: _builtins.int
+    """From now. At most 30 days; default 0: one day."""
+    @_builtins.property
+    def sample_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """At most 10,000."""
+
+    def __init__(
+        self,
+        *,
+        pool: _builtins.str = ...,
+        sample_ids: _abc.Iterable[_builtins.str] | None = ...,
+        lease_id: _builtins.str = ...,
+        lease_seconds: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["lease_id", b"lease_id", "lease_seconds", b"lease_seconds", "pool", b"pool", "sample_ids", b"sample_ids"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___RenewLeasesRequest: _TypeAlias = RenewLeasesRequest  # noqa: Y015
+
+@_typing.final
+class RenewLeasesResponse(_message.Message):
+    """The result of RenewLeases."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    LOST_SAMPLE_IDS_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def lost_sample_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Samples that are now labelled, rejected, skipped, leased to another or gone. The rest are the caller's."""
+
+    def __init__(
+        self,
+        *,
+        lost_sample_ids: _abc.Iterable[_builtins.str] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["lost_sample_ids", b"lost_sample_ids"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___RenewLeasesResponse: _TypeAlias = RenewLeasesResponse  # noqa: Y015
+
+@_typing.final
+class GetSampleRequest(_message.Message):
+    """Names one sample. Give `sample_id` or `text`."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    POOL_FIELD_NUMBER: _builtins.int
+    SAMPLE_ID_FIELD_NUMBER: _builtins.int
+    TEXT_FIELD_NUMBER: _builtins.int
+    pool: _builtins.str
+    """Default: `default`."""
+    sample_id: _builtins.str
+    """A sample that the pool holds."""
+    text: _builtins.str
+    """Any text of at most 10,000 characters. It is not stored; submit its label with `allow_new`."""
+    def __init__(
+        self,
+        *,
+        pool: _builtins.str = ...,
+        sample_id: _builtins.str = ...,
+        text: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["pool", b"pool", "sample_id", b"sample_id", "text", b"text"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___GetSampleRequest: _TypeAlias = GetSampleRequest  # noqa: Y015
+
+@_typing.final
+class GetSampleResponse(_message.Message):
+    """One sample. It is not leased."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SAMPLE_FIELD_NUMBER: _builtins.int
+    ANNOTATION_FIELD_NUMBER: _builtins.int
+    HISTORY_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def sample(self) -> Global___Sample:
+        """As the model that is promoted on the pool's channel cuts it."""
+
+    @_builtins.property
+    def annotation(self) -> Global___Annotation:
+        """Its label, if it has one."""
+
+    @_builtins.property
+    def history(self) -> _containers.RepeatedCompositeFieldContainer[Global___Annotation]:
+        """Every label that it has had, oldest first, without `post`. The last that is not `undone` stands."""
+
+    def __init__(
+        self,
+        *,
+        sample: Global___Sample | None = ...,
+        annotation: Global___Annotation | None = ...,
+        history: _abc.Iterable[Global___Annotation] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["annotation", b"annotation", "sample", b"sample"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["annotation", b"annotation", "history", b"history", "sample", b"sample"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___GetSampleResponse: _TypeAlias = GetSampleResponse  # noqa: Y015
+
+@_typing.final
 class ReleaseSamplesRequest(_message.Message):
-    """Ends leases."""
+    """Ends leases. A sample whose lease ran out can still be skipped or rejected, unless another has taken it."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -823,12 +1124,18 @@ class ReleaseSamplesRequest(_message.Message):
     SAMPLE_IDS_FIELD_NUMBER: _builtins.int
     RELEASE_FIELD_NUMBER: _builtins.int
     LEASE_ID_FIELD_NUMBER: _builtins.int
+    ALL_LEASED_FIELD_NUMBER: _builtins.int
+    ALL_SKIPPED_FIELD_NUMBER: _builtins.int
     pool: _builtins.str
     """Default: `default`."""
     release: Global___Release.ValueType
     """Default: RELEASE_RETURN."""
     lease_id: _builtins.str
     """If given, samples that have since gone to another lease are left alone. Default: any lease."""
+    all_leased: _builtins.bool
+    """Also names every leased sample, or with `lease_id` every sample of that lease. Default: false."""
+    all_skipped: _builtins.bool
+    """Also names every skipped sample. Default: false."""
     @_builtins.property
     def sample_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """At most 10,000."""
@@ -840,10 +1147,12 @@ class ReleaseSamplesRequest(_message.Message):
         sample_ids: _abc.Iterable[_builtins.str] | None = ...,
         release: Global___Release.ValueType = ...,
         lease_id: _builtins.str = ...,
+        all_leased: _builtins.bool = ...,
+        all_skipped: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["lease_id", b"lease_id", "pool", b"pool", "release", b"release", "sample_ids", b"sample_ids"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["all_leased", b"all_leased", "all_skipped", b"all_skipped", "lease_id", b"lease_id", "pool", b"pool", "release", b"release", "sample_ids", b"sample_ids"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -857,7 +1166,7 @@ class ReleaseSamplesResponse(_message.Message):
 
     RELEASED_COUNT_FIELD_NUMBER: _builtins.int
     released_count: _builtins.int
-    """How many of the samples were leased."""
+    """How many of the samples were returned, skipped or rejected."""
     def __init__(
         self,
         *,
@@ -886,6 +1195,9 @@ class Annotation(_message.Message):
     POST_FIELD_NUMBER: _builtins.int
     OFFSET_FIELD_NUMBER: _builtins.int
     ANNOTATOR_FIELD_NUMBER: _builtins.int
+    VERSION_FIELD_NUMBER: _builtins.int
+    CREATE_TIME_FIELD_NUMBER: _builtins.int
+    UNDONE_FIELD_NUMBER: _builtins.int
     sample_id: _builtins.str
     """Default: the sample with the same characters."""
     text: _builtins.str
@@ -896,6 +1208,13 @@ class Annotation(_message.Message):
     """Where `text` starts in the post. On input, read with `post`."""
     annotator: _builtins.str
     """Who labelled it. At most 256 characters; default none."""
+    version: _builtins.str
+    """On output, names this version of the label. On input, the version that the caller saw, or "" if it
+    saw no label. Without one, a label replaces only its own author's, and not if it is partial and that
+    is full, if it repeats an earlier version, or if it has no author and the sample's lease once ran out.
+    """
+    undone: _builtins.bool
+    """In a history, whether this version was taken back. Output only."""
     @_builtins.property
     def starts(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
         """Where each word starts in `text`. The words are in order and cover all but white space."""
@@ -912,6 +1231,10 @@ class Annotation(_message.Message):
     def post(self) -> Global___Post:
         """The post that it came from. On input, read only for a text that is new to the pool; default: `text`."""
 
+    @_builtins.property
+    def create_time(self) -> _timestamp_pb2.Timestamp:
+        """When it was stored. Output only; absent for a label stored by release 0.1.0."""
+
     def __init__(
         self,
         *,
@@ -924,12 +1247,17 @@ class Annotation(_message.Message):
         post: Global___Post | None = ...,
         offset: _builtins.int = ...,
         annotator: _builtins.str = ...,
+        version: _builtins.str | None = ...,
+        create_time: _timestamp_pb2.Timestamp | None = ...,
+        undone: _builtins.bool = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["post", b"post"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_version", b"_version", "create_time", b"create_time", "post", b"post", "version", b"version"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["annotator", b"annotator", "ends", b"ends", "offset", b"offset", "post", b"post", "sample_id", b"sample_id", "starts", b"starts", "test", b"test", "text", b"text", "unknown_gaps", b"unknown_gaps"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_version", b"_version", "annotator", b"annotator", "create_time", b"create_time", "ends", b"ends", "offset", b"offset", "post", b"post", "sample_id", b"sample_id", "starts", b"starts", "test", b"test", "text", b"text", "undone", b"undone", "unknown_gaps", b"unknown_gaps", "version", b"version"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    _WhichOneofReturnType__version: _TypeAlias = _typing.Literal["version"]  # noqa: Y015
+    _WhichOneofArgType__version: _TypeAlias = _typing.Literal["_version", b"_version"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__version) -> _WhichOneofReturnType__version | None: ...
 
 Global___Annotation: _TypeAlias = Annotation  # noqa: Y015
 
@@ -943,12 +1271,15 @@ class SubmitAnnotationsRequest(_message.Message):
     ANNOTATIONS_FIELD_NUMBER: _builtins.int
     REQUEST_ID_FIELD_NUMBER: _builtins.int
     ALLOW_NEW_FIELD_NUMBER: _builtins.int
+    ON_CONFLICT_FIELD_NUMBER: _builtins.int
     pool: _builtins.str
     """Default: `default`."""
     request_id: _builtins.str
     """Keeps a late retry from overwriting a correction. Default: none."""
     allow_new: _builtins.bool
-    """Accepts labels of texts that the pool does not hold, as when restoring a backup. Default: NOT_FOUND."""
+    """Accepts labels of texts that the pool does not hold, such as a typed sentence. Default: NOT_FOUND."""
+    on_conflict: Global___OnConflict.ValueType
+    """Default: ON_CONFLICT_REFUSE."""
     @_builtins.property
     def annotations(self) -> _containers.RepeatedCompositeFieldContainer[Global___Annotation]:
         """At most 10,000."""
@@ -960,10 +1291,11 @@ class SubmitAnnotationsRequest(_message.Message):
         annotations: _abc.Iterable[Global___Annotation] | None = ...,
         request_id: _builtins.str = ...,
         allow_new: _builtins.bool = ...,
+        on_conflict: Global___OnConflict.ValueType = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["allow_new", b"allow_new", "annotations", b"annotations", "pool", b"pool", "request_id", b"request_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["allow_new", b"allow_new", "annotations", b"annotations", "on_conflict", b"on_conflict", "pool", b"pool", "request_id", b"request_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -971,25 +1303,43 @@ Global___SubmitAnnotationsRequest: _TypeAlias = SubmitAnnotationsRequest  # noqa
 
 @_typing.final
 class SubmitAnnotationsResponse(_message.Message):
-    """The result of SubmitAnnotations. A label equal to the stored one is in neither count."""
+    """The result of SubmitAnnotations. A label with the words of the stored one changes nothing, so that
+    label keeps its author.
+    """
 
     DESCRIPTOR: _descriptor.Descriptor
 
     ADDED_COUNT_FIELD_NUMBER: _builtins.int
     CORRECTED_COUNT_FIELD_NUMBER: _builtins.int
+    VERSIONS_FIELD_NUMBER: _builtins.int
+    CONFLICT_INDEXES_FIELD_NUMBER: _builtins.int
+    FORGOTTEN_COUNT_FIELD_NUMBER: _builtins.int
     added_count: _builtins.int
     """Samples that had no label."""
     corrected_count: _builtins.int
     """Labels that replaced a different one."""
+    forgotten_count: _builtins.int
+    """Labels that were left out because their text was forgotten."""
+    @_builtins.property
+    def versions(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """For each label of the request, the version that now stands. Empty if there is none."""
+
+    @_builtins.property
+    def conflict_indexes(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
+        """With ON_CONFLICT_KEEP, the places in the request, from 0, of the labels that were not stored."""
+
     def __init__(
         self,
         *,
         added_count: _builtins.int = ...,
         corrected_count: _builtins.int = ...,
+        versions: _abc.Iterable[_builtins.str] | None = ...,
+        conflict_indexes: _abc.Iterable[_builtins.int] | None = ...,
+        forgotten_count: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["added_count", b"added_count", "corrected_count", b"corrected_count"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["added_count", b"added_count", "conflict_indexes", b"conflict_indexes", "corrected_count", b"corrected_count", "forgotten_count", b"forgotten_count", "versions", b"versions"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -1004,24 +1354,40 @@ class UndoAnnotationRequest(_message.Message):
     POOL_FIELD_NUMBER: _builtins.int
     SAMPLE_ID_FIELD_NUMBER: _builtins.int
     REQUEST_ID_FIELD_NUMBER: _builtins.int
+    VERSION_FIELD_NUMBER: _builtins.int
+    LEASE_ID_FIELD_NUMBER: _builtins.int
+    LEASE_SECONDS_FIELD_NUMBER: _builtins.int
     pool: _builtins.str
     """Default: `default`."""
     sample_id: _builtins.str
     """Required."""
     request_id: _builtins.str
-    """Keeps a retry from undoing twice. Default: none."""
+    """Gives a retry the first answer. Default: none."""
+    version: _builtins.str
+    """The version to take back, or "" for a skip or a rejection. Without one, the undo is refused if several
+    people may have labelled the sample, or if it has no `request_id` and follows another undo.
+    """
+    lease_id: _builtins.str
+    """Names the lease of a sample that is left without a label. Default: a new name."""
+    lease_seconds: _builtins.int
+    """How long that lease lasts, in seconds. At most 30 days; default 0: one day."""
     def __init__(
         self,
         *,
         pool: _builtins.str = ...,
         sample_id: _builtins.str = ...,
         request_id: _builtins.str = ...,
+        version: _builtins.str | None = ...,
+        lease_id: _builtins.str = ...,
+        lease_seconds: _builtins.int = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_version", b"_version", "version", b"version"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["pool", b"pool", "request_id", b"request_id", "sample_id", b"sample_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_version", b"_version", "lease_id", b"lease_id", "lease_seconds", b"lease_seconds", "pool", b"pool", "request_id", b"request_id", "sample_id", b"sample_id", "version", b"version"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    _WhichOneofReturnType__version: _TypeAlias = _typing.Literal["version"]  # noqa: Y015
+    _WhichOneofArgType__version: _TypeAlias = _typing.Literal["_version", b"_version"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__version) -> _WhichOneofReturnType__version | None: ...
 
 Global___UndoAnnotationRequest: _TypeAlias = UndoAnnotationRequest  # noqa: Y015
 
@@ -1039,7 +1405,7 @@ class UndoAnnotationResponse(_message.Message):
 
     @_builtins.property
     def annotation(self) -> Global___Annotation:
-        """The earlier label that holds again, if a correction was undone."""
+        """The earlier label that holds again, under its earlier version, if a correction was undone."""
 
     def __init__(
         self,
@@ -1106,28 +1472,296 @@ class ExportAnnotationsResponse(_message.Message):
 Global___ExportAnnotationsResponse: _TypeAlias = ExportAnnotationsResponse  # noqa: Y015
 
 @_typing.final
+class FindAnnotationsRequest(_message.Message):
+    """Describes the labels to find."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    POOL_FIELD_NUMBER: _builtins.int
+    TEXT_FIELD_NUMBER: _builtins.int
+    ANNOTATOR_FIELD_NUMBER: _builtins.int
+    PAGE_SIZE_FIELD_NUMBER: _builtins.int
+    PAGE_TOKEN_FIELD_NUMBER: _builtins.int
+    pool: _builtins.str
+    """Default: `default`."""
+    text: _builtins.str
+    """Part of a label's text; white space is ignored on both sides. Default: any text."""
+    annotator: _builtins.str
+    """Its author; "" finds labels without one. Default: anybody."""
+    page_size: _builtins.int
+    """How many to give. At most 200; default 0: 20."""
+    page_token: _builtins.str
+    """The `next_page_token` of the reply before. Default: the first page."""
+    def __init__(
+        self,
+        *,
+        pool: _builtins.str = ...,
+        text: _builtins.str = ...,
+        annotator: _builtins.str | None = ...,
+        page_size: _builtins.int = ...,
+        page_token: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_annotator", b"_annotator", "annotator", b"annotator"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_annotator", b"_annotator", "annotator", b"annotator", "page_size", b"page_size", "page_token", b"page_token", "pool", b"pool", "text", b"text"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__annotator: _TypeAlias = _typing.Literal["annotator"]  # noqa: Y015
+    _WhichOneofArgType__annotator: _TypeAlias = _typing.Literal["_annotator", b"_annotator"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__annotator) -> _WhichOneofReturnType__annotator | None: ...
+
+Global___FindAnnotationsRequest: _TypeAlias = FindAnnotationsRequest  # noqa: Y015
+
+@_typing.final
+class FindAnnotationsResponse(_message.Message):
+    """One page of labels."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ANNOTATIONS_FIELD_NUMBER: _builtins.int
+    TOTAL_COUNT_FIELD_NUMBER: _builtins.int
+    NEXT_PAGE_TOKEN_FIELD_NUMBER: _builtins.int
+    total_count: _builtins.int
+    """How many labels match, on all pages."""
+    next_page_token: _builtins.str
+    """Empty on the last page."""
+    @_builtins.property
+    def annotations(self) -> _containers.RepeatedCompositeFieldContainer[Global___Annotation]:
+        """Newest first."""
+
+    def __init__(
+        self,
+        *,
+        annotations: _abc.Iterable[Global___Annotation] | None = ...,
+        total_count: _builtins.int = ...,
+        next_page_token: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["annotations", b"annotations", "next_page_token", b"next_page_token", "total_count", b"total_count"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___FindAnnotationsResponse: _TypeAlias = FindAnnotationsResponse  # noqa: Y015
+
+@_typing.final
+class ListContradictionsRequest(_message.Message):
+    """Asks for contradictions."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    POOL_FIELD_NUMBER: _builtins.int
+    PAGE_SIZE_FIELD_NUMBER: _builtins.int
+    pool: _builtins.str
+    """Default: `default`."""
+    page_size: _builtins.int
+    """How many to give. At most 200; default 0: 20."""
+    def __init__(
+        self,
+        *,
+        pool: _builtins.str = ...,
+        page_size: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["page_size", b"page_size", "pool", b"pool"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ListContradictionsRequest: _TypeAlias = ListContradictionsRequest  # noqa: Y015
+
+@_typing.final
+class Reading(_message.Message):
+    """One way in which labels cut a string."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    WORDS_FIELD_NUMBER: _builtins.int
+    LABEL_COUNT_FIELD_NUMBER: _builtins.int
+    ANNOTATIONS_FIELD_NUMBER: _builtins.int
+    label_count: _builtins.int
+    """How many labels cut it so."""
+    @_builtins.property
+    def words(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The string's words."""
+
+    @_builtins.property
+    def annotations(self) -> _containers.RepeatedCompositeFieldContainer[Global___Annotation]:
+        """The newest three of them."""
+
+    def __init__(
+        self,
+        *,
+        words: _abc.Iterable[_builtins.str] | None = ...,
+        label_count: _builtins.int = ...,
+        annotations: _abc.Iterable[Global___Annotation] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["annotations", b"annotations", "label_count", b"label_count", "words", b"words"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Reading: _TypeAlias = Reading  # noqa: Y015
+
+@_typing.final
+class Contradiction(_message.Message):
+    """A string that is one word in some labels and several in others. Only gaps that a person judged count."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TEXT_FIELD_NUMBER: _builtins.int
+    READINGS_FIELD_NUMBER: _builtins.int
+    text: _builtins.str
+    """The string."""
+    @_builtins.property
+    def readings(self) -> _containers.RepeatedCompositeFieldContainer[Global___Reading]:
+        """At least two, the most common first."""
+
+    def __init__(
+        self,
+        *,
+        text: _builtins.str = ...,
+        readings: _abc.Iterable[Global___Reading] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["readings", b"readings", "text", b"text"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Contradiction: _TypeAlias = Contradiction  # noqa: Y015
+
+@_typing.final
+class ListContradictionsResponse(_message.Message):
+    """The result of ListContradictions."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    CONTRADICTIONS_FIELD_NUMBER: _builtins.int
+    TOTAL_COUNT_FIELD_NUMBER: _builtins.int
+    total_count: _builtins.int
+    """How many there are in all."""
+    @_builtins.property
+    def contradictions(self) -> _containers.RepeatedCompositeFieldContainer[Global___Contradiction]:
+        """Those in the most labels first."""
+
+    def __init__(
+        self,
+        *,
+        contradictions: _abc.Iterable[Global___Contradiction] | None = ...,
+        total_count: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["contradictions", b"contradictions", "total_count", b"total_count"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ListContradictionsResponse: _TypeAlias = ListContradictionsResponse  # noqa: Y015
+
+@_typing.final
+class ExportPostsRequest(_message.Message):
+    """Asks for posts. With a limit, they are a uniform random sample of the posts that the pool holds."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    POOL_FIELD_NUMBER: _builtins.int
+    POST_COUNT_FIELD_NUMBER: _builtins.int
+    CHARACTER_COUNT_FIELD_NUMBER: _builtins.int
+    SEED_FIELD_NUMBER: _builtins.int
+    WITHOUT_TEST_POSTS_FIELD_NUMBER: _builtins.int
+    pool: _builtins.str
+    """Default: `default`."""
+    post_count: _builtins.int
+    """The most posts. Default 0: no limit."""
+    character_count: _builtins.int
+    """The sample ends with the post that brings it to this many characters. Default 0: no limit."""
+    seed: _builtins.int
+    """The same seed draws the same posts from the same pool. Default: 0."""
+    without_test_posts: _builtins.bool
+    """Leaves out the posts that hold a sample of the test set, as training should. Default: false."""
+    def __init__(
+        self,
+        *,
+        pool: _builtins.str = ...,
+        post_count: _builtins.int = ...,
+        character_count: _builtins.int = ...,
+        seed: _builtins.int = ...,
+        without_test_posts: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["character_count", b"character_count", "pool", b"pool", "post_count", b"post_count", "seed", b"seed", "without_test_posts", b"without_test_posts"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ExportPostsRequest: _TypeAlias = ExportPostsRequest  # noqa: Y015
+
+@_typing.final
+class ExportPostsResponse(_message.Message):
+    """Some of the posts."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    POSTS_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def posts(self) -> _containers.RepeatedCompositeFieldContainer[Global___Post]:
+        """With their ids, and without their metadata."""
+
+    def __init__(
+        self,
+        *,
+        posts: _abc.Iterable[Global___Post] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["posts", b"posts"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ExportPostsResponse: _TypeAlias = ExportPostsResponse  # noqa: Y015
+
+@_typing.final
 class DeletePostsRequest(_message.Message):
-    """Names posts to delete."""
+    """Names posts to forget. Give from 1 to 10,000 ids and texts. Each call reads the whole pool, so send
+    many at once.
+    """
 
     DESCRIPTOR: _descriptor.Descriptor
 
     POOL_FIELD_NUMBER: _builtins.int
     POST_IDS_FIELD_NUMBER: _builtins.int
+    TEXTS_FIELD_NUMBER: _builtins.int
+    EVERY_POOL_FIELD_NUMBER: _builtins.int
+    PREVIEW_FIELD_NUMBER: _builtins.int
     pool: _builtins.str
     """Default: `default`."""
+    every_pool: _builtins.bool
+    """Removes the texts, and the text of the posts that `post_ids` names in `pool`, from every pool.
+    Default: false.
+    """
+    preview: _builtins.bool
+    """Only counts what would be deleted. Default: false."""
     @_builtins.property
     def post_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
-        """From 1 to 10,000 ids, none empty. Each call reads the whole pool, so send many at once."""
+        """None empty."""
+
+    @_builtins.property
+    def texts(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Every post that holds one of these, white space aside, is forgotten. 2 to 100,000 characters each."""
 
     def __init__(
         self,
         *,
         pool: _builtins.str = ...,
         post_ids: _abc.Iterable[_builtins.str] | None = ...,
+        texts: _abc.Iterable[_builtins.str] | None = ...,
+        every_pool: _builtins.bool = ...,
+        preview: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["pool", b"pool", "post_ids", b"post_ids"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["every_pool", b"every_pool", "pool", b"pool", "post_ids", b"post_ids", "preview", b"preview", "texts", b"texts"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -1141,23 +1775,645 @@ class DeletePostsResponse(_message.Message):
 
     SAMPLE_COUNT_FIELD_NUMBER: _builtins.int
     LABEL_COUNT_FIELD_NUMBER: _builtins.int
+    UNMATCHED_POST_IDS_FIELD_NUMBER: _builtins.int
+    UNMATCHED_TEXT_INDEXES_FIELD_NUMBER: _builtins.int
+    POST_COUNT_FIELD_NUMBER: _builtins.int
+    WORD_ANSWER_COUNT_FIELD_NUMBER: _builtins.int
     sample_count: _builtins.int
     """Samples, labelled or not."""
     label_count: _builtins.int
     """Labels."""
+    post_count: _builtins.int
+    """Posts that were deleted, or lost a part."""
+    word_answer_count: _builtins.int
+    """Answers about words that held a forgotten text."""
+    @_builtins.property
+    def unmatched_post_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The ids that named no post of the pool. Nothing was forgotten for them."""
+
+    @_builtins.property
+    def unmatched_text_indexes(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
+        """The places in `texts`, from 0, of those that were held nowhere."""
+
     def __init__(
         self,
         *,
         sample_count: _builtins.int = ...,
         label_count: _builtins.int = ...,
+        unmatched_post_ids: _abc.Iterable[_builtins.str] | None = ...,
+        unmatched_text_indexes: _abc.Iterable[_builtins.int] | None = ...,
+        post_count: _builtins.int = ...,
+        word_answer_count: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["label_count", b"label_count", "sample_count", b"sample_count"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["label_count", b"label_count", "post_count", b"post_count", "sample_count", b"sample_count", "unmatched_post_ids", b"unmatched_post_ids", "unmatched_text_indexes", b"unmatched_text_indexes", "word_answer_count", b"word_answer_count"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___DeletePostsResponse: _TypeAlias = DeletePostsResponse  # noqa: Y015
+
+@_typing.final
+class DiscoverWordsRequest(_message.Message):
+    """Asks for likely new words."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    POOL_FIELD_NUMBER: _builtins.int
+    WORD_COUNT_FIELD_NUMBER: _builtins.int
+    LEASE_ID_FIELD_NUMBER: _builtins.int
+    LEASE_SECONDS_FIELD_NUMBER: _builtins.int
+    pool: _builtins.str
+    """Default: `default`."""
+    word_count: _builtins.int
+    """How many to give. At most 2,000; default 0: 100."""
+    lease_id: _builtins.str
+    """Holds the words for this caller, and leaves out those held for others, so that people who work at the
+    same time get different words. At most 128 characters; default: none, which lists every word.
+    """
+    lease_seconds: _builtins.int
+    """How long they are held, in seconds. At most 30 days; default 0: 15 minutes."""
+    def __init__(
+        self,
+        *,
+        pool: _builtins.str = ...,
+        word_count: _builtins.int = ...,
+        lease_id: _builtins.str = ...,
+        lease_seconds: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["lease_id", b"lease_id", "lease_seconds", b"lease_seconds", "pool", b"pool", "word_count", b"word_count"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___DiscoverWordsRequest: _TypeAlias = DiscoverWordsRequest  # noqa: Y015
+
+@_typing.final
+class NewWord(_message.Message):
+    """A string that is probably a word, and that the model cuts or does not know."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    WORD_FIELD_NUMBER: _builtins.int
+    COUNT_FIELD_NUMBER: _builtins.int
+    SCORE_FIELD_NUMBER: _builtins.int
+    WORDS_FIELD_NUMBER: _builtins.int
+    EXAMPLES_FIELD_NUMBER: _builtins.int
+    word: _builtins.str
+    """The string."""
+    count: _builtins.int
+    """In how many distinct contexts the pool's posts hold it."""
+    score: _builtins.float
+    """How many errors accepting it is expected to fix."""
+    @_builtins.property
+    def words(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """How the model cuts it now."""
+
+    @_builtins.property
+    def examples(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """A few passages that hold it."""
+
+    def __init__(
+        self,
+        *,
+        word: _builtins.str = ...,
+        count: _builtins.int = ...,
+        score: _builtins.float = ...,
+        words: _abc.Iterable[_builtins.str] | None = ...,
+        examples: _abc.Iterable[_builtins.str] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["count", b"count", "examples", b"examples", "score", b"score", "word", b"word", "words", b"words"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___NewWord: _TypeAlias = NewWord  # noqa: Y015
+
+@_typing.final
+class DiscoverWordsResponse(_message.Message):
+    """The result of DiscoverWords."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    WORDS_FIELD_NUMBER: _builtins.int
+    MODEL_ID_FIELD_NUMBER: _builtins.int
+    POST_COUNT_FIELD_NUMBER: _builtins.int
+    model_id: _builtins.str
+    """The model that cut the posts."""
+    post_count: _builtins.int
+    """How many posts were read. Too few give no words."""
+    @_builtins.property
+    def words(self) -> _containers.RepeatedCompositeFieldContainer[Global___NewWord]:
+        """Best first."""
+
+    def __init__(
+        self,
+        *,
+        words: _abc.Iterable[Global___NewWord] | None = ...,
+        model_id: _builtins.str = ...,
+        post_count: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["model_id", b"model_id", "post_count", b"post_count", "words", b"words"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___DiscoverWordsResponse: _TypeAlias = DiscoverWordsResponse  # noqa: Y015
+
+@_typing.final
+class WordAnswer(_message.Message):
+    """A person's answer about a string."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    WORD_FIELD_NUMBER: _builtins.int
+    VERDICT_FIELD_NUMBER: _builtins.int
+    WORDS_FIELD_NUMBER: _builtins.int
+    ANNOTATOR_FIELD_NUMBER: _builtins.int
+    VERSION_FIELD_NUMBER: _builtins.int
+    CREATE_TIME_FIELD_NUMBER: _builtins.int
+    UNDONE_FIELD_NUMBER: _builtins.int
+    word: _builtins.str
+    """The string: 1 to 64 characters."""
+    verdict: Global___WordVerdict.ValueType
+    """Required."""
+    annotator: _builtins.str
+    """Who answered. At most 256 characters; default none."""
+    version: _builtins.str
+    """On output, names this version of the answer. On input, the version that the caller saw; default: it saw
+    no answer.
+    """
+    undone: _builtins.bool
+    """In a history, whether this version was taken back. Output only."""
+    @_builtins.property
+    def words(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """With WORD_VERDICT_CUT, two or more words that together spell `word`. Otherwise empty."""
+
+    @_builtins.property
+    def create_time(self) -> _timestamp_pb2.Timestamp:
+        """When it was stored. Output only."""
+
+    def __init__(
+        self,
+        *,
+        word: _builtins.str = ...,
+        verdict: Global___WordVerdict.ValueType = ...,
+        words: _abc.Iterable[_builtins.str] | None = ...,
+        annotator: _builtins.str = ...,
+        version: _builtins.str = ...,
+        create_time: _timestamp_pb2.Timestamp | None = ...,
+        undone: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["create_time", b"create_time"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["annotator", b"annotator", "create_time", b"create_time", "undone", b"undone", "verdict", b"verdict", "version", b"version", "word", b"word", "words", b"words"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___WordAnswer: _TypeAlias = WordAnswer  # noqa: Y015
+
+@_typing.final
+class AnswerWordsRequest(_message.Message):
+    """Answers to store."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    POOL_FIELD_NUMBER: _builtins.int
+    ANSWERS_FIELD_NUMBER: _builtins.int
+    REQUEST_ID_FIELD_NUMBER: _builtins.int
+    ON_CONFLICT_FIELD_NUMBER: _builtins.int
+    pool: _builtins.str
+    """Default: `default`."""
+    request_id: _builtins.str
+    """Gives a retry the first answer. Default: none."""
+    on_conflict: Global___OnConflict.ValueType
+    """Default: ON_CONFLICT_REFUSE."""
+    @_builtins.property
+    def answers(self) -> _containers.RepeatedCompositeFieldContainer[Global___WordAnswer]:
+        """At most 10,000. Any string may be answered, whether or not DiscoverWords gave it."""
+
+    def __init__(
+        self,
+        *,
+        pool: _builtins.str = ...,
+        answers: _abc.Iterable[Global___WordAnswer] | None = ...,
+        request_id: _builtins.str = ...,
+        on_conflict: Global___OnConflict.ValueType = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["answers", b"answers", "on_conflict", b"on_conflict", "pool", b"pool", "request_id", b"request_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___AnswerWordsRequest: _TypeAlias = AnswerWordsRequest  # noqa: Y015
+
+@_typing.final
+class AnswerWordsResponse(_message.Message):
+    """The result of AnswerWords. An answer equal to the stored one changes nothing."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ADDED_COUNT_FIELD_NUMBER: _builtins.int
+    CORRECTED_COUNT_FIELD_NUMBER: _builtins.int
+    VERSIONS_FIELD_NUMBER: _builtins.int
+    CONFLICT_INDEXES_FIELD_NUMBER: _builtins.int
+    FORGOTTEN_COUNT_FIELD_NUMBER: _builtins.int
+    added_count: _builtins.int
+    """Words that had no answer."""
+    corrected_count: _builtins.int
+    """Answers that replaced a different one."""
+    forgotten_count: _builtins.int
+    """Answers that were left out because their text was forgotten."""
+    @_builtins.property
+    def versions(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """For each answer of the request, the version that now stands. Empty if there is none."""
+
+    @_builtins.property
+    def conflict_indexes(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
+        """With ON_CONFLICT_KEEP, the places in the request, from 0, of the answers that were not stored."""
+
+    def __init__(
+        self,
+        *,
+        added_count: _builtins.int = ...,
+        corrected_count: _builtins.int = ...,
+        versions: _abc.Iterable[_builtins.str] | None = ...,
+        conflict_indexes: _abc.Iterable[_builtins.int] | None = ...,
+        forgotten_count: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["added_count", b"added_count", "conflict_indexes", b"conflict_indexes", "corrected_count", b"corrected_count", "forgotten_count", b"forgotten_count", "versions", b"versions"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___AnswerWordsResponse: _TypeAlias = AnswerWordsResponse  # noqa: Y015
+
+@_typing.final
+class UndoWordAnswerRequest(_message.Message):
+    """Names the answer to take back."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    POOL_FIELD_NUMBER: _builtins.int
+    WORD_FIELD_NUMBER: _builtins.int
+    VERSION_FIELD_NUMBER: _builtins.int
+    REQUEST_ID_FIELD_NUMBER: _builtins.int
+    pool: _builtins.str
+    """Default: `default`."""
+    word: _builtins.str
+    """Required."""
+    version: _builtins.str
+    """Required."""
+    request_id: _builtins.str
+    """Gives a retry the first answer. Default: none."""
+    def __init__(
+        self,
+        *,
+        pool: _builtins.str = ...,
+        word: _builtins.str = ...,
+        version: _builtins.str = ...,
+        request_id: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["pool", b"pool", "request_id", b"request_id", "version", b"version", "word", b"word"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___UndoWordAnswerRequest: _TypeAlias = UndoWordAnswerRequest  # noqa: Y015
+
+@_typing.final
+class UndoWordAnswerResponse(_message.Message):
+    """The word after the undo."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ANSWER_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def answer(self) -> Global___WordAnswer:
+        """The earlier answer that holds again. Absent if the word is open again."""
+
+    def __init__(
+        self,
+        *,
+        answer: Global___WordAnswer | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["answer", b"answer"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["answer", b"answer"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___UndoWordAnswerResponse: _TypeAlias = UndoWordAnswerResponse  # noqa: Y015
+
+@_typing.final
+class ExportWordAnswersRequest(_message.Message):
+    """Asks for the answers about words."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    POOL_FIELD_NUMBER: _builtins.int
+    pool: _builtins.str
+    """Default: `default`."""
+    def __init__(
+        self,
+        *,
+        pool: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["pool", b"pool"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ExportWordAnswersRequest: _TypeAlias = ExportWordAnswersRequest  # noqa: Y015
+
+@_typing.final
+class ExportWordAnswersResponse(_message.Message):
+    """Some of the answers."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ANSWERS_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def answers(self) -> _containers.RepeatedCompositeFieldContainer[Global___WordAnswer]:
+        """At most 1,000 a message."""
+
+    def __init__(
+        self,
+        *,
+        answers: _abc.Iterable[Global___WordAnswer] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["answers", b"answers"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ExportWordAnswersResponse: _TypeAlias = ExportWordAnswersResponse  # noqa: Y015
+
+@_typing.final
+class SetPoolDictionaryRequest(_message.Message):
+    """Names a pool's dictionary."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    POOL_FIELD_NUMBER: _builtins.int
+    DICTIONARY_FIELD_NUMBER: _builtins.int
+    pool: _builtins.str
+    """Default: `default`."""
+    dictionary: _builtins.str
+    """Created if need be. The pool's words leave the dictionary that had them before. Default: none."""
+    def __init__(
+        self,
+        *,
+        pool: _builtins.str = ...,
+        dictionary: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["dictionary", b"dictionary", "pool", b"pool"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___SetPoolDictionaryRequest: _TypeAlias = SetPoolDictionaryRequest  # noqa: Y015
+
+@_typing.final
+class SetPoolDictionaryResponse(_message.Message):
+    """The result of SetPoolDictionary."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    POOL_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def pool(self) -> Global___Pool:
+        """The pool as it is now."""
+
+    def __init__(
+        self,
+        *,
+        pool: Global___Pool | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["pool", b"pool"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["pool", b"pool"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___SetPoolDictionaryResponse: _TypeAlias = SetPoolDictionaryResponse  # noqa: Y015
+
+@_typing.final
+class LabelHistory(_message.Message):
+    """Every label that a sample has had."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    VERSIONS_FIELD_NUMBER: _builtins.int
+    REPEAT_POST_IDS_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def versions(self) -> _containers.RepeatedCompositeFieldContainer[Global___Annotation]:
+        """Oldest first. In a backup, the last carries the sample's id, post, offset and `test`."""
+
+    @_builtins.property
+    def repeat_post_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """In a backup, the ids of the later posts that held the same sample."""
+
+    def __init__(
+        self,
+        *,
+        versions: _abc.Iterable[Global___Annotation] | None = ...,
+        repeat_post_ids: _abc.Iterable[_builtins.str] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["repeat_post_ids", b"repeat_post_ids", "versions", b"versions"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___LabelHistory: _TypeAlias = LabelHistory  # noqa: Y015
+
+@_typing.final
+class WordHistory(_message.Message):
+    """Every answer that a word has had."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    VERSIONS_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def versions(self) -> _containers.RepeatedCompositeFieldContainer[Global___WordAnswer]:
+        """Oldest first."""
+
+    def __init__(
+        self,
+        *,
+        versions: _abc.Iterable[Global___WordAnswer] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["versions", b"versions"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___WordHistory: _TypeAlias = WordHistory  # noqa: Y015
+
+@_typing.final
+class PoolBackup(_message.Message):
+    """One part of a pool's backup. Parts are restored in the order in which they came."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SETTINGS_FIELD_NUMBER: _builtins.int
+    ID_FIELD_NUMBER: _builtins.int
+    DICTIONARY_FIELD_NUMBER: _builtins.int
+    FORGOTTEN_FIELD_NUMBER: _builtins.int
+    LABELS_FIELD_NUMBER: _builtins.int
+    WORDS_FIELD_NUMBER: _builtins.int
+    id: _builtins.str
+    """The pool's id. Every part has it."""
+    dictionary: _builtins.str
+    """The pool's dictionary. Every part has it."""
+    @_builtins.property
+    def settings(self) -> Global___PoolSettings:
+        """The pool's settings. Every part has them."""
+
+    @_builtins.property
+    def forgotten(self) -> _containers.RepeatedScalarFieldContainer[_builtins.bytes]:
+        """Fingerprints of the texts that were forgotten."""
+
+    @_builtins.property
+    def labels(self) -> _containers.RepeatedCompositeFieldContainer[Global___LabelHistory]:
+        """Labels, in the order in which they were first given."""
+
+    @_builtins.property
+    def words(self) -> _containers.RepeatedCompositeFieldContainer[Global___WordHistory]:
+        """Answers about words."""
+
+    def __init__(
+        self,
+        *,
+        settings: Global___PoolSettings | None = ...,
+        id: _builtins.str = ...,
+        dictionary: _builtins.str = ...,
+        forgotten: _abc.Iterable[_builtins.bytes] | None = ...,
+        labels: _abc.Iterable[Global___LabelHistory] | None = ...,
+        words: _abc.Iterable[Global___WordHistory] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["settings", b"settings"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["dictionary", b"dictionary", "forgotten", b"forgotten", "id", b"id", "labels", b"labels", "settings", b"settings", "words", b"words"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___PoolBackup: _TypeAlias = PoolBackup  # noqa: Y015
+
+@_typing.final
+class BackUpPoolRequest(_message.Message):
+    """Names a pool to back up."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    POOL_FIELD_NUMBER: _builtins.int
+    pool: _builtins.str
+    """Default: `default`."""
+    def __init__(
+        self,
+        *,
+        pool: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["pool", b"pool"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___BackUpPoolRequest: _TypeAlias = BackUpPoolRequest  # noqa: Y015
+
+@_typing.final
+class BackUpPoolResponse(_message.Message):
+    """A part of the backup. There is at least one."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    PART_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def part(self) -> Global___PoolBackup:
+        """At most 4 MiB."""
+
+    def __init__(
+        self,
+        *,
+        part: Global___PoolBackup | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["part", b"part"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["part", b"part"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___BackUpPoolResponse: _TypeAlias = BackUpPoolResponse  # noqa: Y015
+
+@_typing.final
+class RestorePoolRequest(_message.Message):
+    """A part of a backup to restore. A label or an answer that the pool has, or had and took back, stays as it is."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    POOL_FIELD_NUMBER: _builtins.int
+    PART_FIELD_NUMBER: _builtins.int
+    pool: _builtins.str
+    """Default: `default`."""
+    @_builtins.property
+    def part(self) -> Global___PoolBackup:
+        """At most 10,000 labels and 10,000 answers."""
+
+    def __init__(
+        self,
+        *,
+        pool: _builtins.str = ...,
+        part: Global___PoolBackup | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["part", b"part"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["part", b"part", "pool", b"pool"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___RestorePoolRequest: _TypeAlias = RestorePoolRequest  # noqa: Y015
+
+@_typing.final
+class RestorePoolResponse(_message.Message):
+    """What RestorePool added."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    LABEL_COUNT_FIELD_NUMBER: _builtins.int
+    WORD_ANSWER_COUNT_FIELD_NUMBER: _builtins.int
+    FORGOTTEN_COUNT_FIELD_NUMBER: _builtins.int
+    label_count: _builtins.int
+    """Labels."""
+    word_answer_count: _builtins.int
+    """Answers about words."""
+    forgotten_count: _builtins.int
+    """Labels and answers that were left out because their text was forgotten."""
+    def __init__(
+        self,
+        *,
+        label_count: _builtins.int = ...,
+        word_answer_count: _builtins.int = ...,
+        forgotten_count: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["forgotten_count", b"forgotten_count", "label_count", b"label_count", "word_answer_count", b"word_answer_count"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___RestorePoolResponse: _TypeAlias = RestorePoolResponse  # noqa: Y015
 
 @_typing.final
 class CreatePoolRequest(_message.Message):

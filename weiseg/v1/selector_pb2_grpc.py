@@ -32,6 +32,9 @@ class SelectorServiceStub:
     ends. Wherever a request names a pool, the empty name means `default`, which always exists. A
     `request_id` is at most 128 characters and is remembered for an hour: a call that repeats one gets the
     first answer and changes nothing. A request that is refused changes nothing either.
+
+    Each label and each answer about a word has a `version`. A write or an undo names the version that its
+    caller saw, and fails with ABORTED if somebody has changed it since.
     """
 
     def __init__(self, channel):
@@ -55,6 +58,16 @@ class SelectorServiceStub:
                 request_serializer=weiseg_dot_v1_dot_selector__pb2.SelectRequest.SerializeToString,
                 response_deserializer=weiseg_dot_v1_dot_selector__pb2.SelectResponse.FromString,
                 _registered_method=True)
+        self.RenewLeases = channel.unary_unary(
+                '/weiseg.v1.SelectorService/RenewLeases',
+                request_serializer=weiseg_dot_v1_dot_selector__pb2.RenewLeasesRequest.SerializeToString,
+                response_deserializer=weiseg_dot_v1_dot_selector__pb2.RenewLeasesResponse.FromString,
+                _registered_method=True)
+        self.GetSample = channel.unary_unary(
+                '/weiseg.v1.SelectorService/GetSample',
+                request_serializer=weiseg_dot_v1_dot_selector__pb2.GetSampleRequest.SerializeToString,
+                response_deserializer=weiseg_dot_v1_dot_selector__pb2.GetSampleResponse.FromString,
+                _registered_method=True)
         self.ReleaseSamples = channel.unary_unary(
                 '/weiseg.v1.SelectorService/ReleaseSamples',
                 request_serializer=weiseg_dot_v1_dot_selector__pb2.ReleaseSamplesRequest.SerializeToString,
@@ -75,10 +88,60 @@ class SelectorServiceStub:
                 request_serializer=weiseg_dot_v1_dot_selector__pb2.ExportAnnotationsRequest.SerializeToString,
                 response_deserializer=weiseg_dot_v1_dot_selector__pb2.ExportAnnotationsResponse.FromString,
                 _registered_method=True)
+        self.FindAnnotations = channel.unary_unary(
+                '/weiseg.v1.SelectorService/FindAnnotations',
+                request_serializer=weiseg_dot_v1_dot_selector__pb2.FindAnnotationsRequest.SerializeToString,
+                response_deserializer=weiseg_dot_v1_dot_selector__pb2.FindAnnotationsResponse.FromString,
+                _registered_method=True)
+        self.ListContradictions = channel.unary_unary(
+                '/weiseg.v1.SelectorService/ListContradictions',
+                request_serializer=weiseg_dot_v1_dot_selector__pb2.ListContradictionsRequest.SerializeToString,
+                response_deserializer=weiseg_dot_v1_dot_selector__pb2.ListContradictionsResponse.FromString,
+                _registered_method=True)
+        self.ExportPosts = channel.unary_stream(
+                '/weiseg.v1.SelectorService/ExportPosts',
+                request_serializer=weiseg_dot_v1_dot_selector__pb2.ExportPostsRequest.SerializeToString,
+                response_deserializer=weiseg_dot_v1_dot_selector__pb2.ExportPostsResponse.FromString,
+                _registered_method=True)
         self.DeletePosts = channel.unary_unary(
                 '/weiseg.v1.SelectorService/DeletePosts',
                 request_serializer=weiseg_dot_v1_dot_selector__pb2.DeletePostsRequest.SerializeToString,
                 response_deserializer=weiseg_dot_v1_dot_selector__pb2.DeletePostsResponse.FromString,
+                _registered_method=True)
+        self.DiscoverWords = channel.unary_unary(
+                '/weiseg.v1.SelectorService/DiscoverWords',
+                request_serializer=weiseg_dot_v1_dot_selector__pb2.DiscoverWordsRequest.SerializeToString,
+                response_deserializer=weiseg_dot_v1_dot_selector__pb2.DiscoverWordsResponse.FromString,
+                _registered_method=True)
+        self.AnswerWords = channel.unary_unary(
+                '/weiseg.v1.SelectorService/AnswerWords',
+                request_serializer=weiseg_dot_v1_dot_selector__pb2.AnswerWordsRequest.SerializeToString,
+                response_deserializer=weiseg_dot_v1_dot_selector__pb2.AnswerWordsResponse.FromString,
+                _registered_method=True)
+        self.UndoWordAnswer = channel.unary_unary(
+                '/weiseg.v1.SelectorService/UndoWordAnswer',
+                request_serializer=weiseg_dot_v1_dot_selector__pb2.UndoWordAnswerRequest.SerializeToString,
+                response_deserializer=weiseg_dot_v1_dot_selector__pb2.UndoWordAnswerResponse.FromString,
+                _registered_method=True)
+        self.ExportWordAnswers = channel.unary_stream(
+                '/weiseg.v1.SelectorService/ExportWordAnswers',
+                request_serializer=weiseg_dot_v1_dot_selector__pb2.ExportWordAnswersRequest.SerializeToString,
+                response_deserializer=weiseg_dot_v1_dot_selector__pb2.ExportWordAnswersResponse.FromString,
+                _registered_method=True)
+        self.SetPoolDictionary = channel.unary_unary(
+                '/weiseg.v1.SelectorService/SetPoolDictionary',
+                request_serializer=weiseg_dot_v1_dot_selector__pb2.SetPoolDictionaryRequest.SerializeToString,
+                response_deserializer=weiseg_dot_v1_dot_selector__pb2.SetPoolDictionaryResponse.FromString,
+                _registered_method=True)
+        self.BackUpPool = channel.unary_stream(
+                '/weiseg.v1.SelectorService/BackUpPool',
+                request_serializer=weiseg_dot_v1_dot_selector__pb2.BackUpPoolRequest.SerializeToString,
+                response_deserializer=weiseg_dot_v1_dot_selector__pb2.BackUpPoolResponse.FromString,
+                _registered_method=True)
+        self.RestorePool = channel.unary_unary(
+                '/weiseg.v1.SelectorService/RestorePool',
+                request_serializer=weiseg_dot_v1_dot_selector__pb2.RestorePoolRequest.SerializeToString,
+                response_deserializer=weiseg_dot_v1_dot_selector__pb2.RestorePoolResponse.FromString,
                 _registered_method=True)
         self.CreatePool = channel.unary_unary(
                 '/weiseg.v1.SelectorService/CreatePool',
@@ -109,11 +172,14 @@ class SelectorServiceServicer:
     ends. Wherever a request names a pool, the empty name means `default`, which always exists. A
     `request_id` is at most 128 characters and is remembered for an hour: a call that repeats one gets the
     first answer and changes nothing. A request that is refused changes nothing either.
+
+    Each label and each answer about a word has a `version`. A write or an undo names the version that its
+    caller saw, and fails with ABORTED if somebody has changed it since.
     """
 
     def SelectStream(self, request_iterator, context):
         """Picks among the caller's own posts, for each window and at the end, under the pool's shared counts.
-        Only the picks enter the pool. A server runs at most 32 of these at once.
+        Only the picks enter the pool. If the call ends early, their leases end. A server runs at most 32 at once.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -128,6 +194,20 @@ class SelectorServiceServicer:
 
     def Select(self, request, context):
         """Leases the pool's best samples, or the next samples of its random test queue.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def RenewLeases(self, request, context):
+        """Makes leases last longer, and takes again those that ran out if nobody else has. Safe to repeat.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def GetSample(self, request, context):
+        """Gives one sample with its label and that label's history, or cuts any text so that it can be labelled.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -161,8 +241,80 @@ class SelectorServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def FindAnnotations(self, request, context):
+        """Finds labels by their text and their author, newest first.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ListContradictions(self, request, context):
+        """Lists the strings that one label keeps as a word and another cuts, most frequent first.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ExportPosts(self, request, context):
+        """Streams the posts that a pool holds, or a random sample of them.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def DeletePosts(self, request, context):
-        """Deletes posts with their samples and labels. Safe to repeat.
+        """Forgets posts, by id or by text, wherever their text is held. The text then cannot come back through
+        Ingest, SubmitAnnotations or RestorePool. Safe to repeat.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def DiscoverWords(self, request, context):
+        """Lists the likely new words of a pool's posts that nobody has answered yet, best first.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def AnswerWords(self, request, context):
+        """Stores answers about words, all or none.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def UndoWordAnswer(self, request, context):
+        """Takes back the last answer about a word.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ExportWordAnswers(self, request, context):
+        """Streams the answers about words, oldest first.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def SetPoolDictionary(self, request, context):
+        """Names the trainer's dictionary that gets the pool's accepted words and cuts, earlier ones included.
+        Each reaches it within seconds, and leaves it when its answer is undone. Safe to repeat.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def BackUpPool(self, request, context):
+        """Streams all that people have done in a pool.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def RestorePool(self, request, context):
+        """Adds what a pool lacks of one part of a backup, and creates the pool if need be. Safe to repeat.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -214,6 +366,16 @@ def add_SelectorServiceServicer_to_server(servicer, server):
                     request_deserializer=weiseg_dot_v1_dot_selector__pb2.SelectRequest.FromString,
                     response_serializer=weiseg_dot_v1_dot_selector__pb2.SelectResponse.SerializeToString,
             ),
+            'RenewLeases': grpc.unary_unary_rpc_method_handler(
+                    servicer.RenewLeases,
+                    request_deserializer=weiseg_dot_v1_dot_selector__pb2.RenewLeasesRequest.FromString,
+                    response_serializer=weiseg_dot_v1_dot_selector__pb2.RenewLeasesResponse.SerializeToString,
+            ),
+            'GetSample': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetSample,
+                    request_deserializer=weiseg_dot_v1_dot_selector__pb2.GetSampleRequest.FromString,
+                    response_serializer=weiseg_dot_v1_dot_selector__pb2.GetSampleResponse.SerializeToString,
+            ),
             'ReleaseSamples': grpc.unary_unary_rpc_method_handler(
                     servicer.ReleaseSamples,
                     request_deserializer=weiseg_dot_v1_dot_selector__pb2.ReleaseSamplesRequest.FromString,
@@ -234,10 +396,60 @@ def add_SelectorServiceServicer_to_server(servicer, server):
                     request_deserializer=weiseg_dot_v1_dot_selector__pb2.ExportAnnotationsRequest.FromString,
                     response_serializer=weiseg_dot_v1_dot_selector__pb2.ExportAnnotationsResponse.SerializeToString,
             ),
+            'FindAnnotations': grpc.unary_unary_rpc_method_handler(
+                    servicer.FindAnnotations,
+                    request_deserializer=weiseg_dot_v1_dot_selector__pb2.FindAnnotationsRequest.FromString,
+                    response_serializer=weiseg_dot_v1_dot_selector__pb2.FindAnnotationsResponse.SerializeToString,
+            ),
+            'ListContradictions': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListContradictions,
+                    request_deserializer=weiseg_dot_v1_dot_selector__pb2.ListContradictionsRequest.FromString,
+                    response_serializer=weiseg_dot_v1_dot_selector__pb2.ListContradictionsResponse.SerializeToString,
+            ),
+            'ExportPosts': grpc.unary_stream_rpc_method_handler(
+                    servicer.ExportPosts,
+                    request_deserializer=weiseg_dot_v1_dot_selector__pb2.ExportPostsRequest.FromString,
+                    response_serializer=weiseg_dot_v1_dot_selector__pb2.ExportPostsResponse.SerializeToString,
+            ),
             'DeletePosts': grpc.unary_unary_rpc_method_handler(
                     servicer.DeletePosts,
                     request_deserializer=weiseg_dot_v1_dot_selector__pb2.DeletePostsRequest.FromString,
                     response_serializer=weiseg_dot_v1_dot_selector__pb2.DeletePostsResponse.SerializeToString,
+            ),
+            'DiscoverWords': grpc.unary_unary_rpc_method_handler(
+                    servicer.DiscoverWords,
+                    request_deserializer=weiseg_dot_v1_dot_selector__pb2.DiscoverWordsRequest.FromString,
+                    response_serializer=weiseg_dot_v1_dot_selector__pb2.DiscoverWordsResponse.SerializeToString,
+            ),
+            'AnswerWords': grpc.unary_unary_rpc_method_handler(
+                    servicer.AnswerWords,
+                    request_deserializer=weiseg_dot_v1_dot_selector__pb2.AnswerWordsRequest.FromString,
+                    response_serializer=weiseg_dot_v1_dot_selector__pb2.AnswerWordsResponse.SerializeToString,
+            ),
+            'UndoWordAnswer': grpc.unary_unary_rpc_method_handler(
+                    servicer.UndoWordAnswer,
+                    request_deserializer=weiseg_dot_v1_dot_selector__pb2.UndoWordAnswerRequest.FromString,
+                    response_serializer=weiseg_dot_v1_dot_selector__pb2.UndoWordAnswerResponse.SerializeToString,
+            ),
+            'ExportWordAnswers': grpc.unary_stream_rpc_method_handler(
+                    servicer.ExportWordAnswers,
+                    request_deserializer=weiseg_dot_v1_dot_selector__pb2.ExportWordAnswersRequest.FromString,
+                    response_serializer=weiseg_dot_v1_dot_selector__pb2.ExportWordAnswersResponse.SerializeToString,
+            ),
+            'SetPoolDictionary': grpc.unary_unary_rpc_method_handler(
+                    servicer.SetPoolDictionary,
+                    request_deserializer=weiseg_dot_v1_dot_selector__pb2.SetPoolDictionaryRequest.FromString,
+                    response_serializer=weiseg_dot_v1_dot_selector__pb2.SetPoolDictionaryResponse.SerializeToString,
+            ),
+            'BackUpPool': grpc.unary_stream_rpc_method_handler(
+                    servicer.BackUpPool,
+                    request_deserializer=weiseg_dot_v1_dot_selector__pb2.BackUpPoolRequest.FromString,
+                    response_serializer=weiseg_dot_v1_dot_selector__pb2.BackUpPoolResponse.SerializeToString,
+            ),
+            'RestorePool': grpc.unary_unary_rpc_method_handler(
+                    servicer.RestorePool,
+                    request_deserializer=weiseg_dot_v1_dot_selector__pb2.RestorePoolRequest.FromString,
+                    response_serializer=weiseg_dot_v1_dot_selector__pb2.RestorePoolResponse.SerializeToString,
             ),
             'CreatePool': grpc.unary_unary_rpc_method_handler(
                     servicer.CreatePool,
@@ -274,6 +486,9 @@ class SelectorService:
     ends. Wherever a request names a pool, the empty name means `default`, which always exists. A
     `request_id` is at most 128 characters and is remembered for an hour: a call that repeats one gets the
     first answer and changes nothing. A request that is refused changes nothing either.
+
+    Each label and each answer about a word has a `version`. A write or an undo names the version that its
+    caller saw, and fails with ABORTED if somebody has changed it since.
     """
 
     @staticmethod
@@ -347,6 +562,60 @@ class SelectorService:
             '/weiseg.v1.SelectorService/Select',
             weiseg_dot_v1_dot_selector__pb2.SelectRequest.SerializeToString,
             weiseg_dot_v1_dot_selector__pb2.SelectResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def RenewLeases(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/weiseg.v1.SelectorService/RenewLeases',
+            weiseg_dot_v1_dot_selector__pb2.RenewLeasesRequest.SerializeToString,
+            weiseg_dot_v1_dot_selector__pb2.RenewLeasesResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GetSample(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/weiseg.v1.SelectorService/GetSample',
+            weiseg_dot_v1_dot_selector__pb2.GetSampleRequest.SerializeToString,
+            weiseg_dot_v1_dot_selector__pb2.GetSampleResponse.FromString,
             options,
             channel_credentials,
             insecure,
@@ -466,6 +735,87 @@ class SelectorService:
             _registered_method=True)
 
     @staticmethod
+    def FindAnnotations(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/weiseg.v1.SelectorService/FindAnnotations',
+            weiseg_dot_v1_dot_selector__pb2.FindAnnotationsRequest.SerializeToString,
+            weiseg_dot_v1_dot_selector__pb2.FindAnnotationsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListContradictions(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/weiseg.v1.SelectorService/ListContradictions',
+            weiseg_dot_v1_dot_selector__pb2.ListContradictionsRequest.SerializeToString,
+            weiseg_dot_v1_dot_selector__pb2.ListContradictionsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ExportPosts(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/weiseg.v1.SelectorService/ExportPosts',
+            weiseg_dot_v1_dot_selector__pb2.ExportPostsRequest.SerializeToString,
+            weiseg_dot_v1_dot_selector__pb2.ExportPostsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
     def DeletePosts(request,
             target,
             options=(),
@@ -482,6 +832,195 @@ class SelectorService:
             '/weiseg.v1.SelectorService/DeletePosts',
             weiseg_dot_v1_dot_selector__pb2.DeletePostsRequest.SerializeToString,
             weiseg_dot_v1_dot_selector__pb2.DeletePostsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def DiscoverWords(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/weiseg.v1.SelectorService/DiscoverWords',
+            weiseg_dot_v1_dot_selector__pb2.DiscoverWordsRequest.SerializeToString,
+            weiseg_dot_v1_dot_selector__pb2.DiscoverWordsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def AnswerWords(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/weiseg.v1.SelectorService/AnswerWords',
+            weiseg_dot_v1_dot_selector__pb2.AnswerWordsRequest.SerializeToString,
+            weiseg_dot_v1_dot_selector__pb2.AnswerWordsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def UndoWordAnswer(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/weiseg.v1.SelectorService/UndoWordAnswer',
+            weiseg_dot_v1_dot_selector__pb2.UndoWordAnswerRequest.SerializeToString,
+            weiseg_dot_v1_dot_selector__pb2.UndoWordAnswerResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ExportWordAnswers(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/weiseg.v1.SelectorService/ExportWordAnswers',
+            weiseg_dot_v1_dot_selector__pb2.ExportWordAnswersRequest.SerializeToString,
+            weiseg_dot_v1_dot_selector__pb2.ExportWordAnswersResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def SetPoolDictionary(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/weiseg.v1.SelectorService/SetPoolDictionary',
+            weiseg_dot_v1_dot_selector__pb2.SetPoolDictionaryRequest.SerializeToString,
+            weiseg_dot_v1_dot_selector__pb2.SetPoolDictionaryResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def BackUpPool(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/weiseg.v1.SelectorService/BackUpPool',
+            weiseg_dot_v1_dot_selector__pb2.BackUpPoolRequest.SerializeToString,
+            weiseg_dot_v1_dot_selector__pb2.BackUpPoolResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def RestorePool(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/weiseg.v1.SelectorService/RestorePool',
+            weiseg_dot_v1_dot_selector__pb2.RestorePoolRequest.SerializeToString,
+            weiseg_dot_v1_dot_selector__pb2.RestorePoolResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -33,6 +33,9 @@ class SelectorServiceStub:
     ends. Wherever a request names a pool, the empty name means `default`, which always exists. A
     `request_id` is at most 128 characters and is remembered for an hour: a call that repeats one gets the
     first answer and changes nothing. A request that is refused changes nothing either.
+
+    Each label and each answer about a word has a `version`. A write or an undo names the version that its
+    caller saw, and fails with ABORTED if somebody has changed it since.
     """
 
     @_typing.overload
@@ -41,12 +44,16 @@ class SelectorServiceStub:
     def __new__(cls, channel: _aio.Channel) -> SelectorServiceAsyncStub: ...
     SelectStream: _grpc.StreamStreamMultiCallable[_selector_pb2.SelectStreamRequest, _selector_pb2.SelectStreamResponse]
     """Picks among the caller's own posts, for each window and at the end, under the pool's shared counts.
-    Only the picks enter the pool. A server runs at most 32 of these at once.
+    Only the picks enter the pool. If the call ends early, their leases end. A server runs at most 32 at once.
     """
     Ingest: _grpc.StreamStreamMultiCallable[_selector_pb2.IngestRequest, _selector_pb2.IngestResponse]
     """Adds posts to a pool. Each batch is answered, in order, once Redis holds it."""
     Select: _grpc.UnaryUnaryMultiCallable[_selector_pb2.SelectRequest, _selector_pb2.SelectResponse]
     """Leases the pool's best samples, or the next samples of its random test queue."""
+    RenewLeases: _grpc.UnaryUnaryMultiCallable[_selector_pb2.RenewLeasesRequest, _selector_pb2.RenewLeasesResponse]
+    """Makes leases last longer, and takes again those that ran out if nobody else has. Safe to repeat."""
+    GetSample: _grpc.UnaryUnaryMultiCallable[_selector_pb2.GetSampleRequest, _selector_pb2.GetSampleResponse]
+    """Gives one sample with its label and that label's history, or cuts any text so that it can be labelled."""
     ReleaseSamples: _grpc.UnaryUnaryMultiCallable[_selector_pb2.ReleaseSamplesRequest, _selector_pb2.ReleaseSamplesResponse]
     """Gives leased samples back, puts them off, or rejects them for good."""
     SubmitAnnotations: _grpc.UnaryUnaryMultiCallable[_selector_pb2.SubmitAnnotationsRequest, _selector_pb2.SubmitAnnotationsResponse]
@@ -55,8 +62,32 @@ class SelectorServiceStub:
     """Takes back the last label, correction, skip or rejection of a sample."""
     ExportAnnotations: _grpc.UnaryStreamMultiCallable[_selector_pb2.ExportAnnotationsRequest, _selector_pb2.ExportAnnotationsResponse]
     """Streams a pool's labels in the order in which they were first given."""
+    FindAnnotations: _grpc.UnaryUnaryMultiCallable[_selector_pb2.FindAnnotationsRequest, _selector_pb2.FindAnnotationsResponse]
+    """Finds labels by their text and their author, newest first."""
+    ListContradictions: _grpc.UnaryUnaryMultiCallable[_selector_pb2.ListContradictionsRequest, _selector_pb2.ListContradictionsResponse]
+    """Lists the strings that one label keeps as a word and another cuts, most frequent first."""
+    ExportPosts: _grpc.UnaryStreamMultiCallable[_selector_pb2.ExportPostsRequest, _selector_pb2.ExportPostsResponse]
+    """Streams the posts that a pool holds, or a random sample of them."""
     DeletePosts: _grpc.UnaryUnaryMultiCallable[_selector_pb2.DeletePostsRequest, _selector_pb2.DeletePostsResponse]
-    """Deletes posts with their samples and labels. Safe to repeat."""
+    """Forgets posts, by id or by text, wherever their text is held. The text then cannot come back through
+    Ingest, SubmitAnnotations or RestorePool. Safe to repeat.
+    """
+    DiscoverWords: _grpc.UnaryUnaryMultiCallable[_selector_pb2.DiscoverWordsRequest, _selector_pb2.DiscoverWordsResponse]
+    """Lists the likely new words of a pool's posts that nobody has answered yet, best first."""
+    AnswerWords: _grpc.UnaryUnaryMultiCallable[_selector_pb2.AnswerWordsRequest, _selector_pb2.AnswerWordsResponse]
+    """Stores answers about words, all or none."""
+    UndoWordAnswer: _grpc.UnaryUnaryMultiCallable[_selector_pb2.UndoWordAnswerRequest, _selector_pb2.UndoWordAnswerResponse]
+    """Takes back the last answer about a word."""
+    ExportWordAnswers: _grpc.UnaryStreamMultiCallable[_selector_pb2.ExportWordAnswersRequest, _selector_pb2.ExportWordAnswersResponse]
+    """Streams the answers about words, oldest first."""
+    SetPoolDictionary: _grpc.UnaryUnaryMultiCallable[_selector_pb2.SetPoolDictionaryRequest, _selector_pb2.SetPoolDictionaryResponse]
+    """Names the trainer's dictionary that gets the pool's accepted words and cuts, earlier ones included.
+    Each reaches it within seconds, and leaves it when its answer is undone. Safe to repeat.
+    """
+    BackUpPool: _grpc.UnaryStreamMultiCallable[_selector_pb2.BackUpPoolRequest, _selector_pb2.BackUpPoolResponse]
+    """Streams all that people have done in a pool."""
+    RestorePool: _grpc.UnaryUnaryMultiCallable[_selector_pb2.RestorePoolRequest, _selector_pb2.RestorePoolResponse]
+    """Adds what a pool lacks of one part of a backup, and creates the pool if need be. Safe to repeat."""
     CreatePool: _grpc.UnaryUnaryMultiCallable[_selector_pb2.CreatePoolRequest, _selector_pb2.CreatePoolResponse]
     """Creates a pool, whose settings never change. A server holds at most 64."""
     GetPool: _grpc.UnaryUnaryMultiCallable[_selector_pb2.GetPoolRequest, _selector_pb2.GetPoolResponse]
@@ -74,17 +105,24 @@ class SelectorServiceAsyncStub(SelectorServiceStub):
     ends. Wherever a request names a pool, the empty name means `default`, which always exists. A
     `request_id` is at most 128 characters and is remembered for an hour: a call that repeats one gets the
     first answer and changes nothing. A request that is refused changes nothing either.
+
+    Each label and each answer about a word has a `version`. A write or an undo names the version that its
+    caller saw, and fails with ABORTED if somebody has changed it since.
     """
 
     def __init__(self, channel: _aio.Channel) -> None: ...
     SelectStream: _aio.StreamStreamMultiCallable[_selector_pb2.SelectStreamRequest, _selector_pb2.SelectStreamResponse]  # type: ignore[assignment]
     """Picks among the caller's own posts, for each window and at the end, under the pool's shared counts.
-    Only the picks enter the pool. A server runs at most 32 of these at once.
+    Only the picks enter the pool. If the call ends early, their leases end. A server runs at most 32 at once.
     """
     Ingest: _aio.StreamStreamMultiCallable[_selector_pb2.IngestRequest, _selector_pb2.IngestResponse]  # type: ignore[assignment]
     """Adds posts to a pool. Each batch is answered, in order, once Redis holds it."""
     Select: _aio.UnaryUnaryMultiCallable[_selector_pb2.SelectRequest, _selector_pb2.SelectResponse]  # type: ignore[assignment]
     """Leases the pool's best samples, or the next samples of its random test queue."""
+    RenewLeases: _aio.UnaryUnaryMultiCallable[_selector_pb2.RenewLeasesRequest, _selector_pb2.RenewLeasesResponse]  # type: ignore[assignment]
+    """Makes leases last longer, and takes again those that ran out if nobody else has. Safe to repeat."""
+    GetSample: _aio.UnaryUnaryMultiCallable[_selector_pb2.GetSampleRequest, _selector_pb2.GetSampleResponse]  # type: ignore[assignment]
+    """Gives one sample with its label and that label's history, or cuts any text so that it can be labelled."""
     ReleaseSamples: _aio.UnaryUnaryMultiCallable[_selector_pb2.ReleaseSamplesRequest, _selector_pb2.ReleaseSamplesResponse]  # type: ignore[assignment]
     """Gives leased samples back, puts them off, or rejects them for good."""
     SubmitAnnotations: _aio.UnaryUnaryMultiCallable[_selector_pb2.SubmitAnnotationsRequest, _selector_pb2.SubmitAnnotationsResponse]  # type: ignore[assignment]
@@ -93,8 +131,32 @@ class SelectorServiceAsyncStub(SelectorServiceStub):
     """Takes back the last label, correction, skip or rejection of a sample."""
     ExportAnnotations: _aio.UnaryStreamMultiCallable[_selector_pb2.ExportAnnotationsRequest, _selector_pb2.ExportAnnotationsResponse]  # type: ignore[assignment]
     """Streams a pool's labels in the order in which they were first given."""
+    FindAnnotations: _aio.UnaryUnaryMultiCallable[_selector_pb2.FindAnnotationsRequest, _selector_pb2.FindAnnotationsResponse]  # type: ignore[assignment]
+    """Finds labels by their text and their author, newest first."""
+    ListContradictions: _aio.UnaryUnaryMultiCallable[_selector_pb2.ListContradictionsRequest, _selector_pb2.ListContradictionsResponse]  # type: ignore[assignment]
+    """Lists the strings that one label keeps as a word and another cuts, most frequent first."""
+    ExportPosts: _aio.UnaryStreamMultiCallable[_selector_pb2.ExportPostsRequest, _selector_pb2.ExportPostsResponse]  # type: ignore[assignment]
+    """Streams the posts that a pool holds, or a random sample of them."""
     DeletePosts: _aio.UnaryUnaryMultiCallable[_selector_pb2.DeletePostsRequest, _selector_pb2.DeletePostsResponse]  # type: ignore[assignment]
-    """Deletes posts with their samples and labels. Safe to repeat."""
+    """Forgets posts, by id or by text, wherever their text is held. The text then cannot come back through
+    Ingest, SubmitAnnotations or RestorePool. Safe to repeat.
+    """
+    DiscoverWords: _aio.UnaryUnaryMultiCallable[_selector_pb2.DiscoverWordsRequest, _selector_pb2.DiscoverWordsResponse]  # type: ignore[assignment]
+    """Lists the likely new words of a pool's posts that nobody has answered yet, best first."""
+    AnswerWords: _aio.UnaryUnaryMultiCallable[_selector_pb2.AnswerWordsRequest, _selector_pb2.AnswerWordsResponse]  # type: ignore[assignment]
+    """Stores answers about words, all or none."""
+    UndoWordAnswer: _aio.UnaryUnaryMultiCallable[_selector_pb2.UndoWordAnswerRequest, _selector_pb2.UndoWordAnswerResponse]  # type: ignore[assignment]
+    """Takes back the last answer about a word."""
+    ExportWordAnswers: _aio.UnaryStreamMultiCallable[_selector_pb2.ExportWordAnswersRequest, _selector_pb2.ExportWordAnswersResponse]  # type: ignore[assignment]
+    """Streams the answers about words, oldest first."""
+    SetPoolDictionary: _aio.UnaryUnaryMultiCallable[_selector_pb2.SetPoolDictionaryRequest, _selector_pb2.SetPoolDictionaryResponse]  # type: ignore[assignment]
+    """Names the trainer's dictionary that gets the pool's accepted words and cuts, earlier ones included.
+    Each reaches it within seconds, and leaves it when its answer is undone. Safe to repeat.
+    """
+    BackUpPool: _aio.UnaryStreamMultiCallable[_selector_pb2.BackUpPoolRequest, _selector_pb2.BackUpPoolResponse]  # type: ignore[assignment]
+    """Streams all that people have done in a pool."""
+    RestorePool: _aio.UnaryUnaryMultiCallable[_selector_pb2.RestorePoolRequest, _selector_pb2.RestorePoolResponse]  # type: ignore[assignment]
+    """Adds what a pool lacks of one part of a backup, and creates the pool if need be. Safe to repeat."""
     CreatePool: _aio.UnaryUnaryMultiCallable[_selector_pb2.CreatePoolRequest, _selector_pb2.CreatePoolResponse]  # type: ignore[assignment]
     """Creates a pool, whose settings never change. A server holds at most 64."""
     GetPool: _aio.UnaryUnaryMultiCallable[_selector_pb2.GetPoolRequest, _selector_pb2.GetPoolResponse]  # type: ignore[assignment]
@@ -111,6 +173,9 @@ class SelectorServiceServicer(metaclass=_abc_1.ABCMeta):
     ends. Wherever a request names a pool, the empty name means `default`, which always exists. A
     `request_id` is at most 128 characters and is remembered for an hour: a call that repeats one gets the
     first answer and changes nothing. A request that is refused changes nothing either.
+
+    Each label and each answer about a word has a `version`. A write or an undo names the version that its
+    caller saw, and fails with ABORTED if somebody has changed it since.
     """
 
     @_abc_1.abstractmethod
@@ -120,7 +185,7 @@ class SelectorServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_abc.Iterator[_selector_pb2.SelectStreamResponse], _abc.AsyncIterator[_selector_pb2.SelectStreamResponse]]:
         """Picks among the caller's own posts, for each window and at the end, under the pool's shared counts.
-        Only the picks enter the pool. A server runs at most 32 of these at once.
+        Only the picks enter the pool. If the call ends early, their leases end. A server runs at most 32 at once.
         """
 
     @_abc_1.abstractmethod
@@ -138,6 +203,22 @@ class SelectorServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_selector_pb2.SelectResponse, _abc.Awaitable[_selector_pb2.SelectResponse]]:
         """Leases the pool's best samples, or the next samples of its random test queue."""
+
+    @_abc_1.abstractmethod
+    def RenewLeases(
+        self,
+        request: _selector_pb2.RenewLeasesRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_selector_pb2.RenewLeasesResponse, _abc.Awaitable[_selector_pb2.RenewLeasesResponse]]:
+        """Makes leases last longer, and takes again those that ran out if nobody else has. Safe to repeat."""
+
+    @_abc_1.abstractmethod
+    def GetSample(
+        self,
+        request: _selector_pb2.GetSampleRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_selector_pb2.GetSampleResponse, _abc.Awaitable[_selector_pb2.GetSampleResponse]]:
+        """Gives one sample with its label and that label's history, or cuts any text so that it can be labelled."""
 
     @_abc_1.abstractmethod
     def ReleaseSamples(
@@ -172,12 +253,96 @@ class SelectorServiceServicer(metaclass=_abc_1.ABCMeta):
         """Streams a pool's labels in the order in which they were first given."""
 
     @_abc_1.abstractmethod
+    def FindAnnotations(
+        self,
+        request: _selector_pb2.FindAnnotationsRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_selector_pb2.FindAnnotationsResponse, _abc.Awaitable[_selector_pb2.FindAnnotationsResponse]]:
+        """Finds labels by their text and their author, newest first."""
+
+    @_abc_1.abstractmethod
+    def ListContradictions(
+        self,
+        request: _selector_pb2.ListContradictionsRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_selector_pb2.ListContradictionsResponse, _abc.Awaitable[_selector_pb2.ListContradictionsResponse]]:
+        """Lists the strings that one label keeps as a word and another cuts, most frequent first."""
+
+    @_abc_1.abstractmethod
+    def ExportPosts(
+        self,
+        request: _selector_pb2.ExportPostsRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_abc.Iterator[_selector_pb2.ExportPostsResponse], _abc.AsyncIterator[_selector_pb2.ExportPostsResponse]]:
+        """Streams the posts that a pool holds, or a random sample of them."""
+
+    @_abc_1.abstractmethod
     def DeletePosts(
         self,
         request: _selector_pb2.DeletePostsRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_selector_pb2.DeletePostsResponse, _abc.Awaitable[_selector_pb2.DeletePostsResponse]]:
-        """Deletes posts with their samples and labels. Safe to repeat."""
+        """Forgets posts, by id or by text, wherever their text is held. The text then cannot come back through
+        Ingest, SubmitAnnotations or RestorePool. Safe to repeat.
+        """
+
+    @_abc_1.abstractmethod
+    def DiscoverWords(
+        self,
+        request: _selector_pb2.DiscoverWordsRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_selector_pb2.DiscoverWordsResponse, _abc.Awaitable[_selector_pb2.DiscoverWordsResponse]]:
+        """Lists the likely new words of a pool's posts that nobody has answered yet, best first."""
+
+    @_abc_1.abstractmethod
+    def AnswerWords(
+        self,
+        request: _selector_pb2.AnswerWordsRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_selector_pb2.AnswerWordsResponse, _abc.Awaitable[_selector_pb2.AnswerWordsResponse]]:
+        """Stores answers about words, all or none."""
+
+    @_abc_1.abstractmethod
+    def UndoWordAnswer(
+        self,
+        request: _selector_pb2.UndoWordAnswerRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_selector_pb2.UndoWordAnswerResponse, _abc.Awaitable[_selector_pb2.UndoWordAnswerResponse]]:
+        """Takes back the last answer about a word."""
+
+    @_abc_1.abstractmethod
+    def ExportWordAnswers(
+        self,
+        request: _selector_pb2.ExportWordAnswersRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_abc.Iterator[_selector_pb2.ExportWordAnswersResponse], _abc.AsyncIterator[_selector_pb2.ExportWordAnswersResponse]]:
+        """Streams the answers about words, oldest first."""
+
+    @_abc_1.abstractmethod
+    def SetPoolDictionary(
+        self,
+        request: _selector_pb2.SetPoolDictionaryRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_selector_pb2.SetPoolDictionaryResponse, _abc.Awaitable[_selector_pb2.SetPoolDictionaryResponse]]:
+        """Names the trainer's dictionary that gets the pool's accepted words and cuts, earlier ones included.
+        Each reaches it within seconds, and leaves it when its answer is undone. Safe to repeat.
+        """
+
+    @_abc_1.abstractmethod
+    def BackUpPool(
+        self,
+        request: _selector_pb2.BackUpPoolRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_abc.Iterator[_selector_pb2.BackUpPoolResponse], _abc.AsyncIterator[_selector_pb2.BackUpPoolResponse]]:
+        """Streams all that people have done in a pool."""
+
+    @_abc_1.abstractmethod
+    def RestorePool(
+        self,
+        request: _selector_pb2.RestorePoolRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_selector_pb2.RestorePoolResponse, _abc.Awaitable[_selector_pb2.RestorePoolResponse]]:
+        """Adds what a pool lacks of one part of a backup, and creates the pool if need be. Safe to repeat."""
 
     @_abc_1.abstractmethod
     def CreatePool(

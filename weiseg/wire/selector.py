@@ -2,8 +2,10 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict
+from itertools import accumulate
 from typing import Any
 
+from weiseg.data.entry import Entry
 from weiseg.data.sentence import Sentence
 from weiseg.selection.items import Sample
 from weiseg.selection.settings import CHOICES, Budget, Settings
@@ -62,6 +64,13 @@ def sentence_of(message: pb.Annotation | pb.Sample) -> Sentence:
     """A label's words, or those suggested for a sample. Raises ValueError if the columns are unequal."""
     unknown = message.unknown_gaps if isinstance(message, pb.Annotation) else ()
     return Sentence(message.text, tuple(zip(message.starts, message.ends, strict=True)), frozenset(unknown))
+
+
+def entry_of(answer: pb.WordAnswer) -> Entry | None:
+    """The dictionary entry that an answer stands for. "Never ask again" has none."""
+    if answer.verdict == pb.WORD_VERDICT_IGNORE:
+        return None
+    return Entry(answer.word, cuts=tuple(accumulate(map(len, answer.words[:-1]))))
 
 
 def _span_columns(spans: Iterable[tuple[int, int]]) -> Mapping[str, Any]:

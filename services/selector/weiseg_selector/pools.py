@@ -75,6 +75,7 @@ class Pool:
         reasons = {name: meta.number(name) for name in meta if name.startswith("left_out.")}
         return pb.Pool(
             name=self.store.name,
+            id=meta.get("id", meta["uid"]),
             settings=settings_message(self.settings),
             epoch=meta.number("epoch"),
             model_id=meta["model"],

@@ -7,9 +7,30 @@ from typing import TYPE_CHECKING
 import click
 
 from weiseg.serving import Service
+from weiseg.serving.access import Right
 
 if TYPE_CHECKING:
     from weiseg.serving.host import Host
+
+RIGHTS = {
+    "Select": Right.LABEL,
+    "RenewLeases": Right.LABEL,
+    "ReleaseSamples": Right.LABEL,
+    "GetSample": Right.LABEL,
+    "SubmitAnnotations": Right.LABEL,
+    "UndoAnnotation": Right.LABEL,
+    "FindAnnotations": Right.LABEL,
+    "ListContradictions": Right.LABEL,
+    "DiscoverWords": Right.LABEL,
+    "AnswerWords": Right.LABEL,
+    "UndoWordAnswer": Right.LABEL,
+    "GetPool": Right.LABEL | Right.TRAIN,
+    "ListPools": Right.LABEL | Right.TRAIN,
+    "ExportAnnotations": Right.SELECT | Right.TRAIN,
+    "ExportWordAnswers": Right.SELECT | Right.TRAIN,
+    "ExportPosts": Right.SELECT | Right.TRAIN,
+}
+"""Any one of these rights allows the call. Every other call needs the right to select."""
 
 _THREADS = 16  # most of them wait for Redis or for a pool's lock
 
@@ -21,7 +42,6 @@ async def run(host: "Host", redis: str | None, page_port: int | None) -> AsyncIt
     from functools import partial
 
     from weiseg.data.checks import DEFAULT_NAME
-    from weiseg.serving.access import Right
     from weiseg.v1.selector_pb2 import DESCRIPTOR
     from weiseg_selector.models import Models
     from weiseg_selector.page.api import Api, InProcess
@@ -46,14 +66,8 @@ async def run(host: "Host", redis: str | None, page_port: int | None) -> AsyncIt
 
         threads = ThreadPoolExecutor(_THREADS, "selector")
         stack.callback(threads.shutdown, wait=False, cancel_futures=True)
-        servicer, also_for_training = Servicer(pools, threads), Right.SELECT | Right.TRAIN
-        host.add(
-            descriptor,
-            servicer,
-            Right.SELECT,
-            ExportAnnotations=also_for_training,
-            GetPool=also_for_training,
-        )
+        servicer = Servicer(pools, threads)
+        host.add(descriptor, servicer, Right.SELECT, **RIGHTS)
         if page_port is not None:
             api = Api(InProcess(servicer), host.follower.trainer, host.access)
             page = serving(api, host.settings.host, page_port, host.settings.ssl_context())

@@ -9,7 +9,7 @@ from weiseg.errors import InvalidInputError, OverloadedError
 from weiseg.serving.gate import Context
 from weiseg.v1 import selector_pb2 as pb
 from weiseg.wire.selector import budget_of, settings_of
-from weiseg_selector import forgetting, labels, limits, metrics, picking
+from weiseg_selector import forgetting, labels, limits, metrics, picking, posts
 from weiseg_selector.ingest import Batch
 from weiseg_selector.pools import Pools, statuses
 from weiseg_selector.storage.backend import redis_failures
@@ -54,12 +54,12 @@ class Servicer:
 
     def _score_batch(self, request: pb.IngestRequest, previous: Batch | None) -> Batch:
         """After a `previous` batch it asks Redis nothing, since Redis is then busy storing that one."""
-        posts = list(request.posts)
-        texts, receipt_name = limits.check_batch(posts), limits.receipt_name("ingest", request.request_id)
+        batch = list(request.posts)
+        texts, receipt_name = limits.check_batch(batch), limits.receipt_name("ingest", request.request_id)
         if previous and previous.pool.store.name == request.pool:
-            return Batch(previous.pool, previous.pool.store.last_meta, posts, texts, receipt_name)
+            return Batch(previous.pool, previous.pool.store.last_meta, batch, texts, receipt_name)
         pool = self._pools.open(request.pool)
-        return Batch(pool, pool.store.meta(), posts, texts, receipt_name)
+        return Batch(pool, pool.store.meta(), batch, texts, receipt_name)
 
     async def SelectStream(
         self, requests: AsyncIterator[pb.SelectStreamRequest], context: Context
@@ -116,6 +116,21 @@ class Servicer:
         pool = await self._run(self._pools.open, request.pool)
         async for reply in self._each(labels.export(pool, request.split)):
             yield reply
+
+    async def ExportPosts(
+        self, request: pb.ExportPostsRequest, context: Context
+    ) -> AsyncIterator[pb.ExportPostsResponse]:
+        if min(request.post_count, request.character_count) < 0:
+            raise InvalidInputError("a limit on posts or characters cannot be negative")
+        pool = await self._run(self._pools.open, request.pool)
+        async for reply in self._each(posts.export(pool.store, request)):
+            yield reply
+
+    def __getattr__(self, method: str) -> Any:
+        async def refuse(request: Any, context: Context) -> None:
+            raise InvalidInputError(f"{method} is not served yet")
+
+        return refuse
 
     @_in_thread
     def DeletePosts(self, request: pb.DeletePostsRequest) -> pb.DeletePostsResponse:
