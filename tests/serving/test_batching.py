@@ -4,7 +4,8 @@ import pytest
 from prometheus_client import REGISTRY
 
 from weiseg.errors import DeadlineExceededError, OverloadedError
-from weiseg_segmenter.batching import Batcher, Way
+from weiseg_segmenter.answering import Options
+from weiseg_segmenter.batching import Batcher
 
 
 class Recording:
@@ -24,8 +25,8 @@ def submit(library, calls, max_waiting=100):
 
     async def one(batcher, text, search, seconds):
         batcher.check_room(seconds)
-        way = Way(segmenter, (), (), search, False, "codepoint", True)
-        return "".join((await batcher.segment(way, [text], len(text), seconds)).words)
+        options = Options(segmenter, search=search, words=True)
+        return "".join((await batcher.segment(options, [text], len(text), seconds)).fields["words"])
 
     async def run():
         batcher = Batcher(max_waiting)
@@ -49,12 +50,12 @@ def test_an_expired_call_never_reaches_the_network(library):
 
 
 def test_a_call_that_would_expire_in_the_queue_is_refused_at_once(library):
-    way, text = Way(library, (), (), False, False, "codepoint", False), "今天天气真好，" * 10_000
+    options, text = Options(library), "今天天气真好，" * 10_000
 
     async def run():
         batcher = Batcher(10**6)
-        await batcher.segment(way, [text], len(text), None)
-        waiting = batcher.segment(way, [text], len(text), None)
+        await batcher.segment(options, [text], len(text), None)
+        waiting = batcher.segment(options, [text], len(text), None)
         with pytest.raises(OverloadedError, match="deadline"):
             batcher.check_room(0.0001)
         batcher.check_room(60)

@@ -39,6 +39,7 @@ class _ServeCommand(click.Command):
     "--host", default="127.0.0.1", help="Address to listen on. Beyond loopback, callers need a token."
 )
 @click.option("--port", type=_PORT, default=50051, help="gRPC port; 0 picks a free one.")
+@click.option("--http-port", type=_PORT, help="Also answer the calls that do not stream, as JSON over HTTP.")
 @click.option("--health-port", type=_PORT, help="Also answer health checks, in plaintext, on this port.")
 @click.option("--metrics-port", type=_PORT, help="Serve Prometheus metrics on this port.")
 @click.option("--model", default="zh", help="Shipped name or bundle folder, served until one is promoted.")

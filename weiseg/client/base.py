@@ -8,6 +8,7 @@ import asyncio
 import queue
 from collections.abc import AsyncIterable, AsyncIterator, Awaitable, Callable, Iterable, Iterator
 from functools import wraps
+from time import monotonic
 from typing import Any, Concatenate, Generic, ParamSpec, Self, TypeVar, overload
 
 import grpc
@@ -16,13 +17,15 @@ from google.protobuf.message import Message
 from google.protobuf.message_factory import GetMessageClass
 
 from weiseg.wire.connection import Connection, call_shape
-from weiseg.wire.failures import from_rpc_error
+from weiseg.wire.failures import from_rpc_error, is_unreachable
 
 P = ParamSpec("P")
 Reply = TypeVar("Reply")
 Blocking = TypeVar("Blocking")
 Awaited = TypeVar("Awaited")
 Item = TypeVar("Item")
+
+_REOPEN_SECONDS = 1.0
 
 
 class _Base:
@@ -33,6 +36,10 @@ class _Base:
         """Takes a `Connection`, or its fields: `Client("host:50051", token="...")`."""
         self.connection = Connection(server, **options) if isinstance(server, str) else server
         self._metadata = self.connection.metadata
+        self._open()
+
+    def _open(self) -> None:
+        self._opened_at = monotonic()
         self._channel = self.connection.open(self.service, self._api)
         self._methods = {
             method.name: getattr(self._channel, call_shape(method))(
@@ -48,6 +55,10 @@ class _Base:
         if upload and upload.failure:
             return upload.failure
         if isinstance(error, grpc.RpcError):
+            # After a name fails to resolve, as a Service's does while no pod is ready, a channel waits up
+            # to two minutes before it asks again. A new channel asks at once. Calls on the old one go on.
+            if is_unreachable(error) and monotonic() > self._opened_at + _REOPEN_SECONDS:
+                self._open()
             return from_rpc_error(error, self.connection.address, self.service.name)
         return error
 
@@ -188,11 +199,11 @@ class _Method(Generic[P, Blocking, Awaited]):
         raise NotImplementedError
 
 
-def _sending(way: str, method: str, *more: Any) -> Callable[[Callable[..., Any]], Any]:
+def _sending(sender: str, method: str, *more: Any) -> Callable[[Callable[..., Any]], Any]:
     def decorate(build: Callable[..., Any]) -> Any:
         @wraps(build)
         def send(client: Any, *args: Any, **kwargs: Any) -> Any:
-            return getattr(client, way)(method, build(client, *args, **kwargs), *more)
+            return getattr(client, sender)(method, build(client, *args, **kwargs), *more)
 
         return send
 

@@ -1,12 +1,14 @@
 """Clients of the segmenter. They answer as `weiseg.Segmenter` does."""
 
 from collections.abc import AsyncIterable, Iterable, Iterator, Mapping, Sequence
+from copy import deepcopy
 from itertools import accumulate
 from typing import Any, TypedDict, TypeVar, Unpack
 
 import numpy as np
 
 from weiseg.client.base import AsyncClient, Client, combined, streaming, unary
+from weiseg.data.checks import as_list
 from weiseg.data.entry import Entry
 from weiseg.data.tokens import Offsets, Spans, Token, by_text, concatenate
 from weiseg.errors import InvalidInputError
@@ -29,7 +31,7 @@ class Options(TypedDict, total=False):
     rules: Mapping[str, bool]
     dictionaries: Sequence[str]
     """Names of dictionaries that the trainer holds."""
-    user_words: Sequence[str | Entry]
+    user_words: Iterable[str | Entry]
 
 
 def words_of(reply: pb.SegmentResponse) -> list[list[str]]:
@@ -69,11 +71,8 @@ def _all_tokens(replies: list[pb.SegmentResponse]) -> list[list[Token]]:
     return [tokens for reply in replies for tokens in tokens_of(reply)]
 
 
-def _request(texts: Sequence[str], options: Options, words: bool = True) -> pb.SegmentRequest:
-    try:
-        request = pb.SegmentRequest(texts=_not_one_string(texts), include_words=words)
-    except (TypeError, UnicodeError):
-        raise InvalidInputError("each text must be a str with no lone surrogate") from None
+def _empty_request(options: Options, words: bool) -> pb.SegmentRequest:
+    request = pb.SegmentRequest(include_words=words)
     if options:
         if unknown := options.keys() - Options.__optional_keys__:
             raise TypeError(f"unknown option {min(unknown)!r}")
@@ -84,28 +83,38 @@ def _request(texts: Sequence[str], options: Options, words: bool = True) -> pb.S
         request.search = options.get("search", False)
         request.include_confidences = options.get("confidence", False)
         request.rules.update(options.get("rules", {}))
-        request.dictionaries.extend(_not_one_string(options.get("dictionaries", ())))
-        request.user_words.extend(map(to_message, _not_one_string(options.get("user_words", ()))))
+        request.dictionaries.extend(as_list(options.get("dictionaries", ()), "dictionaries"))
+        request.user_words.extend(map(to_message, as_list(options.get("user_words", ()), "user words")))
     return request
 
 
-def _not_one_string(items: Iterable[Item]) -> Iterable[Item]:
-    if isinstance(items, str):
-        raise InvalidInputError("give a list, not one string")
-    return items
+def _with_texts(request: pb.SegmentRequest, texts: Iterable[str]) -> pb.SegmentRequest:
+    texts = as_list(texts, "texts")
+    try:
+        request.texts.extend(texts)
+    except (TypeError, ValueError):
+        raise InvalidInputError("each text must be a str with no lone surrogate") from None
+    return request
+
+
+def _request(texts: Iterable[str], options: Options, words: bool = True) -> pb.SegmentRequest:
+    return _with_texts(_empty_request(options, words), texts)
 
 
 def _requests(texts: Iterable[str], options: Options, words: bool = True) -> Iterator[pb.SegmentRequest]:
     """Splits any number of texts into requests that are within the limits, and hold up no other caller."""
+    empty = _empty_request(options, words)  # once, since the user words may be an iterator
     batch: list[str] = []
     size = 0
-    for text in _not_one_string(texts):
+    for text in as_list(texts, "texts"):
+        if not isinstance(text, str):
+            raise InvalidInputError(f"each text must be a str, not {type(text).__name__}")
         if batch and (size + len(text) > _CHARACTERS_PER_CALL or len(batch) == MAX_TEXTS):
-            yield _request(batch, options, words)
+            yield _with_texts(deepcopy(empty), batch)
             batch, size = [], 0
         batch.append(text)
         size += len(text)
-    yield _request(batch, options, words)
+    yield _with_texts(empty, batch)
 
 
 class _SegmenterCalls:
@@ -135,6 +144,11 @@ class _SegmenterCalls:
     def spans(self, texts: Iterable[str], words: bool = False, **options: Unpack[Options]) -> Any:
         return _requests(texts, options, words)
 
+    @combined("Segment", list[pb.SegmentResponse])
+    def segment_batch(self, texts: Iterable[str], words: bool = True, **options: Unpack[Options]) -> Any:
+        """As `segment`, for any number of texts: the replies of as many calls as they take, in order."""
+        return _requests(texts, options, words)
+
     @unary("Segment", pb.SegmentResponse)
     def segment(self, texts: Sequence[str], words: bool = True, **options: Unpack[Options]) -> Any:
         """One call, with the reply as it came: columns, the model's id and the dictionaries' versions."""
@@ -148,9 +162,12 @@ class _SegmenterCalls:
         **options: Unpack[Options],
     ) -> Any:
         """Sends batches while their replies come back, in order."""
+        empty = _empty_request(options, words)
 
         def request(texts: Sequence[str]) -> pb.SegmentStreamRequest:
-            return pb.SegmentStreamRequest(batch=_request(texts, options, words))
+            message = pb.SegmentStreamRequest(batch=empty)
+            _with_texts(message.batch, texts)
+            return message
 
         if isinstance(batches, AsyncIterable):
             return (request(texts) async for texts in batches)

@@ -4,6 +4,7 @@ import asyncio
 import logging
 import shutil
 from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import TypeVar
@@ -14,19 +15,21 @@ from weiseg.client.trainer import AsyncTrainerClient
 from weiseg.data.checks import check_name
 from weiseg.errors import DamagedBundleError, NotFoundError, UnavailableError, WeisegError
 from weiseg.model.bundle import Bundle
+from weiseg.system.folders import private_folder
+from weiseg.system.writing import write_whole
+from weiseg.v1.trainer_pb2 import WatchModelResponse
 from weiseg.wire.connection import Connection
 
 Update = TypeVar("Update")
 
 _CACHED_MODELS = 16
-_FIRST_PAUSE_SECONDS, _LONGEST_PAUSE_SECONDS = 0.1, 10.0
+_FIRST_PAUSE_SECONDS, _LONGEST_PAUSE_SECONDS = 0.1, 5.0
 
 _MODEL = Gauge("weiseg_model_info", "1 for each model that is served", ["service", "channel", "model"])
 _FAILURES = Counter("weiseg_follow_failures", "Failures to follow the trainer, by status code", ["code"])
+# A series that starts at 1 has no rate, so its first failure would raise no alert.
 for _code in ("UNAVAILABLE", "DATA_LOSS", "UNAUTHENTICATED", "PERMISSION_DENIED", "INTERNAL"):
-    _FAILURES.labels(
-        _code
-    )  # a series that starts at 1 has no rate, so its first failure would raise no alert
+    _FAILURES.labels(_code)
 
 log = logging.getLogger("weiseg.follower")
 
@@ -39,6 +42,12 @@ class Follower:
         self.cache = cache
         self._model = model
         self._downloading = asyncio.Lock()
+        self.pinned_ids: list[str] = []
+        """The trainer's pinned models, as last heard."""
+        if trainer:
+            with suppress(OSError):  # a full disk must not stop a server that has all it needs
+                private_folder(cache)
+                self.pinned_ids = (cache / "pins").read_text("ascii", "replace").split()
 
     @cached_property
     def fallback(self) -> Bundle:
@@ -50,11 +59,16 @@ class Follower:
 
     def last_known(self, channel: str) -> Bundle:
         """The channel's model according to the cache. It asks nobody, so it works with the trainer down."""
-        try:
-            model_id = self._pointer(channel).read_text() if self.trainer else ""
-            return Bundle.open(self.cache / "models" / model_id) if model_id else self.fallback
-        except (OSError, WeisegError):
+        return self._last_served(channel) or self.fallback
+
+    def knows(self, channel: str) -> bool:
+        """Whether the cache holds what the channel served when the trainer was last heard."""
+        return self._last_served(channel) is not None
+
+    def cached(self, model_id: str) -> Bundle:
+        if model_id in ("", self.fallback.id):
             return self.fallback
+        return Bundle.open(self.cache / "models" / check_name("model id", model_id))
 
     async def fetch(self, model_id: str) -> Bundle:
         """The verified bundle with this id, downloaded if need be. The empty id is the --model."""
@@ -73,23 +87,39 @@ class Follower:
             bundle = await self.trainer.download_model(model_id, folder)
             by_age = sorted(folder.parent.iterdir(), key=lambda path: path.stat().st_mtime)
             for stale in by_age[:-_CACHED_MODELS]:
-                shutil.rmtree(stale)
+                if stale.name not in self.pinned_ids:
+                    shutil.rmtree(stale)
             return bundle
 
-    async def follow(self, channel: str, adopt: Callable[[Bundle], Awaitable[None]]) -> None:
-        """Calls `adopt` with the channel's model on each connection and each change, until cancelled."""
+    async def follow(
+        self,
+        channel: str,
+        adopt: Callable[[Bundle], Awaitable[None]],
+        load_pinned: Callable[[], Awaitable[None]] | None = None,
+    ) -> None:
+        """Calls `adopt` with the channel's model on each connection and each change, until cancelled.
+
+        `load_pinned` comes second, so that a pinned model that is damaged holds up no promotion.
+        """
         if not (trainer := self.trainer):
             await adopt(self.fallback)
             return
 
-        async def apply(model_id: str) -> None:
-            await adopt(await self.fetch(model_id))
-            pointer = self._pointer(channel)
-            if model_id or pointer.exists():
-                pointer.parent.mkdir(parents=True, exist_ok=True)
-                pointer.write_text(model_id)
+        async def apply(news: WatchModelResponse) -> None:
+            self.pinned_ids = list(news.pinned_model_ids)
+            await adopt(await self.fetch(news.model_id))
+            private_folder(self._pointer(channel).parent)
+            write_whole(self._pointer(channel), news.model_id)
+            if load_pinned:
+                write_whole(self.cache / "pins", " ".join(self.pinned_ids))
+                await load_pinned()
 
-        await keep_watching(lambda: (reply.model_id async for reply in trainer.watch_model(channel)), apply)
+        await keep_watching(lambda: trainer.watch_model(channel), apply)
+
+    def _last_served(self, channel: str) -> Bundle | None:
+        with suppress(OSError, ValueError, WeisegError):
+            return self.cached(self._pointer(channel).read_text("ascii")) if self.trainer else None
+        return None
 
     def _pointer(self, channel: str) -> Path:
         return self.cache / "channels" / check_name("channel", channel)

@@ -1,4 +1,4 @@
-"""What every call passes through: its token, admission, its request id, metrics and the mapping of errors.
+"""What every call passes through, over gRPC or HTTP: its token, admission, request id, metrics and errors.
 
 Handlers are wrapped once, at start-up, since an interceptor would cost more than a short sentence does.
 """
@@ -7,24 +7,18 @@ import errno
 import itertools
 import logging
 import secrets
-from collections.abc import AsyncIterator, Callable
+from collections.abc import Awaitable, Callable
 from time import perf_counter
-from typing import Any
+from typing import Any, NamedTuple, Protocol
 
 import grpc
 from google.protobuf.descriptor import MethodDescriptor
-from google.protobuf.message import DecodeError, Message
-from google.protobuf.message_factory import GetMessageClass
 from prometheus_client import Counter, Gauge, Histogram
 
 from weiseg.data.checks import is_name
-from weiseg.errors import InvalidInputError, OverloadedError, WeisegError
+from weiseg.errors import OverloadedError, WeisegError
 from weiseg.serving import logs
 from weiseg.serving.access import Access, Right
-from weiseg.wire.connection import call_shape
-from weiseg.wire.failures import ERROR_TRAILER
-
-Context = grpc.aio.ServicerContext[Any, Any]
 
 SECONDS_BUCKETS = [0.0001 * 2**power for power in range(20)]
 
@@ -33,48 +27,60 @@ _SECONDS = Histogram(
     "weiseg_call_duration_seconds", "Time in the handler", ["service", "method"], buckets=SECONDS_BUCKETS
 )
 _IN_FLIGHT = Gauge("weiseg_calls_in_flight", "Calls and streams that are open")
+# A line for each refusal would add to an overload; the counter shows those.
+_LOG_LEVELS = {"INTERNAL": logging.ERROR, "RESOURCE_EXHAUSTED": logging.DEBUG}
 
 log = logging.getLogger("weiseg.calls")
 
 
+class Context(Protocol):
+    """What a servicer may ask about its call, whichever port it came by."""
+
+    def invocation_metadata(self) -> Any:
+        """The headers, as pairs whose names are in lower case."""
+
+    def time_remaining(self) -> float | None:
+        """Seconds until the caller gives up, if it has said."""
+
+
+Handler = Callable[[Any, Any], Awaitable[Any]]
+"""Takes a request as its port received it, and a `Context`."""
+
+
+class Route(NamedTuple):
+    """One call that a server offers."""
+
+    method: MethodDescriptor
+    behaviour: Callable[..., Any]
+    """A coroutine, or for a streamed reply an async generator, of (request, context)."""
+    right: Right
+
+
 class Gate:
     def __init__(self, access: Access, max_calls: int) -> None:
-        self._access = access
-        self._max_calls = max_calls
+        self.access = access
         self.in_flight = 0
+        self._max_calls = max_calls
         self._ids = map(f"{secrets.token_hex(4)}-{{}}".format, itertools.count(1))
         _IN_FLIGHT.set_function(lambda: self.in_flight)
 
-    def guard(
-        self, method: MethodDescriptor, behaviour: Callable[..., Any], right: Right
-    ) -> "grpc.RpcMethodHandler[Any, Any]":
-        """Wraps a coroutine, or for a streamed reply an async generator, of (request, context)."""
-        labels = (method.containing_service.name, method.name)
+    def guard(self, route: Route, respond: Handler, refuse: Callable[[WeisegError, Any], Any]) -> Handler:
+        """Runs `respond` for an admitted call. A failure is made safe to show, and goes to `refuse`."""
+        labels = (route.method.containing_service.name, route.method.name)
         succeeded, seconds = _CALLS.labels(*labels, "OK"), _SECONDS.labels(*labels)
-        parse = _parser(method)
-        streams_replies = method.server_streaming
 
         async def handle(request: Any, context: Context) -> Any:
             started = perf_counter()
             self.in_flight += 1
             try:
-                self._admit(context, right)
-                reply = None
-                if streams_replies:
-                    replies = behaviour(parse(request), context)
-                    try:
-                        async for message in replies:
-                            await context.write(message)
-                    finally:
-                        await replies.aclose()
-                else:
-                    reply = await behaviour(parse(request), context)
+                self._admit(context, route.right)
+                reply = await respond(request, context)
             except BaseException as error:
-                # gRPC cancels the task of a call that was abandoned, or fails its next write.
+                # The task of a call that was abandoned is cancelled, or gRPC fails its next write.
                 if not isinstance(error, Exception) or isinstance(error, grpc.aio.BaseError):
                     _CALLS.labels(*labels, "CANCELLED").inc()
                     raise
-                await _refuse(context, labels, error)
+                return await refuse(_record_failure(labels, error), context)
             else:
                 succeeded.inc()
                 log.debug("call answered", extra={"method": labels[1]})
@@ -83,37 +89,19 @@ class Gate:
                 self.in_flight -= 1
                 seconds.observe(perf_counter() - started)
 
-        create = getattr(grpc, f"{call_shape(method)}_rpc_method_handler")
-        handler: grpc.RpcMethodHandler[Any, Any] = create(
-            handle, response_serializer=GetMessageClass(method.output_type).SerializeToString
-        )
-        return handler
+        return handle
 
     def _admit(self, context: Context, right: Right) -> None:
-        headers: dict[str, Any] = dict(context.invocation_metadata() or ())
+        headers = headers_of(context)
         given = headers.get("x-request-id")
         logs.request_id.set(given if given and is_name(given) else next(self._ids))
-        self._access.check(headers.get("authorization", ""), right)
+        self.access.check(headers.get("authorization", ""), right)
         if self.in_flight > self._max_calls:
             raise OverloadedError(f"too many calls in flight: the limit (--max-calls) is {self._max_calls:,}")
 
 
-def _parser(method: MethodDescriptor) -> Callable[[Any], Any]:
-    """Requests are parsed here and not by gRPC, so that it happens after the guards and fails clearly."""
-    message_type = GetMessageClass(method.input_type)
-
-    def parse(data: bytes) -> Message:
-        try:
-            return message_type.FromString(data)
-        except DecodeError:
-            raise InvalidInputError(
-                f"the request is not a {method.input_type.name}, or a string in it is not UTF-8"
-            ) from None
-
-    def parse_stream(stream: AsyncIterator[bytes]) -> AsyncIterator[Message]:
-        return (parse(data) async for data in stream)
-
-    return parse_stream if method.client_streaming else parse
+def headers_of(context: Context) -> dict[str, str]:
+    return dict(context.invocation_metadata() or ())
 
 
 def public_error(error: Exception) -> WeisegError:
@@ -125,12 +113,9 @@ def public_error(error: Exception) -> WeisegError:
     return WeisegError(f"internal error; see the server's log for request {logs.request_id.get()}")
 
 
-async def _refuse(context: Context, labels: tuple[str, str], error: Exception) -> None:
+def _record_failure(labels: tuple[str, str], error: Exception) -> WeisegError:
     shown = public_error(error)
     _CALLS.labels(*labels, shown.status).inc()
-    # A line for each refusal would add to an overload; the counter shows those.
-    level = {"INTERNAL": logging.ERROR, "RESOURCE_EXHAUSTED": logging.DEBUG}.get(shown.status, logging.INFO)
+    level = _LOG_LEVELS.get(shown.status, logging.INFO)
     log.log(level, "call failed", exc_info=error, extra={"method": labels[1], "code": shown.status})
-    trailers = ((ERROR_TRAILER, type(shown).__name__), ("x-request-id", logs.request_id.get() or ""))
-    # gRPC drops a status whose percent-encoded text is over 8 KiB.
-    await context.abort(grpc.StatusCode[shown.status], str(shown)[:600], trailers)
+    return shown

@@ -14,12 +14,13 @@ from google.protobuf.descriptor import ServiceDescriptor
 from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection
 
-from weiseg.errors import PreconditionError, WeisegError
+from weiseg.errors import WeisegError
 from weiseg.serving import logs
 from weiseg.serving.access import Access, Right
 from weiseg.serving.follower import Follower
-from weiseg.serving.gate import Context, Gate
-from weiseg.serving.settings import Settings
+from weiseg.serving.gate import Context, Gate, Route, headers_of
+from weiseg.serving.grpc_port import grpc_handler
+from weiseg.serving.settings import Settings, port_error
 from weiseg.serving.signals import stop_on_signals
 from weiseg.v1 import access_pb2
 from weiseg.wire import MAX_MESSAGE_BYTES
@@ -39,8 +40,7 @@ class _AccessServicer:
         self._access = access
 
     async def GetRights(self, _request: object, context: Context) -> access_pb2.GetRightsResponse:
-        headers: dict[str, Any] = dict(context.invocation_metadata() or ())
-        rights = self._access.rights(headers.get("authorization", ""))
+        rights = self._access.rights(headers_of(context).get("authorization", ""))
         return access_pb2.GetRightsResponse(rights=rights.names)
 
 
@@ -59,6 +59,7 @@ class Host:
         self._stack = stack
         self._health = health.aio.HealthServicer()
         self._names: list[str] = []
+        self._routes: list[Route] = []
         self._tasks: set[asyncio.Task[None]] = set()
         self._failed = False
         self._server = grpc.aio.server(options=_server_options(settings))
@@ -85,10 +86,12 @@ class Host:
 
     def add(self, service: ServiceDescriptor, servicer: object, right: Right, **other_rights: Right) -> None:
         """Serves `servicer`'s methods, each under `right` unless it is named in `other_rights`."""
-        handlers = {
-            name: self.gate.guard(method, getattr(servicer, name), other_rights.get(name, right))
+        routes = [
+            Route(method, getattr(servicer, name), other_rights.get(name, right))
             for name, method in service.methods_by_name.items()
-        }
+        ]
+        self._routes += routes
+        handlers = {route.method.name: grpc_handler(self.gate, route) for route in routes}
         generic = grpc.method_handlers_generic_handler(service.full_name, handlers)
         self._server.add_generic_rpc_handlers([generic])
         self._names.append(service.full_name)
@@ -126,6 +129,7 @@ class Host:
         reflection.enable_server_reflection(
             [*self._names, health.SERVICE_NAME, reflection.SERVICE_NAME], self._server
         )
+        http = await self._start_http_port()
         await self._server.start()
         self.listening.set()
         log.info(
@@ -135,9 +139,19 @@ class Host:
         await self.stopping.wait()
         log.info("draining")
         await self._health.enter_graceful_shutdown()
-        await self._server.stop(self.settings.grace)
+        await asyncio.gather(self._server.stop(self.settings.grace), http.aclose())
         if self._failed:
             raise WeisegError("stopped after an internal error; see the log")
+
+    async def _start_http_port(self) -> AsyncExitStack:
+        """Gives what drains it."""
+        http = await self._stack.enter_async_context(AsyncExitStack())
+        if (port := self.settings.http_port) is not None:
+            from weiseg.serving.http_port import serving_http  # aiohttp takes time and memory to import
+
+            serving = serving_http(self.gate, self._routes, self.settings, port)
+            self.ports["http"] = await http.enter_async_context(serving)
+        return http
 
     async def _start_side_ports(self) -> None:
         settings = self.settings
@@ -153,7 +167,7 @@ class Host:
             try:
                 metrics, _ = prometheus_client.start_http_server(settings.metrics_port, settings.host)
             except OSError:
-                raise self._port_error(settings.metrics_port) from None
+                raise port_error(settings.host, settings.metrics_port) from None
             self.ports["metrics"] = metrics.server_port
 
     def _listen(self, server: grpc.aio.Server, port: int, credentials: grpc.ServerCredentials | None) -> int:
@@ -165,12 +179,7 @@ class Host:
                 else server.add_insecure_port(address)
             )
         except RuntimeError:
-            raise self._port_error(port) from None
-
-    def _port_error(self, port: int) -> PreconditionError:
-        return PreconditionError(
-            f"cannot listen on {self.settings.address(port)}: the port is taken, or the host is not this one"
-        )
+            raise port_error(self.settings.host, port) from None
 
     async def _cancel_tasks(self) -> None:
         for task in self._tasks:

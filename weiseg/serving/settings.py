@@ -1,6 +1,5 @@
 """The options that every service shares, and the rules on how they combine."""
 
-import ipaddress
 import ssl
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -8,9 +7,9 @@ from pathlib import Path
 
 import grpc
 
-from weiseg.errors import InvalidInputError
+from weiseg.errors import InvalidInputError, PreconditionError
 from weiseg.serving.access import Right
-from weiseg.wire.connection import Connection, check_token
+from weiseg.wire.connection import Connection, check_token, is_loopback
 
 
 @dataclass(frozen=True)
@@ -19,6 +18,7 @@ class Settings:
 
     host: str
     port: int
+    http_port: int | None
     health_port: int | None
     metrics_port: int | None
     model: str
@@ -57,10 +57,7 @@ class Settings:
 
     @property
     def is_loopback(self) -> bool:
-        try:
-            return ipaddress.ip_address(self.host).is_loopback
-        except ValueError:
-            return self.host == "localhost"
+        return is_loopback(self.host)
 
     def address(self, port: int) -> str:
         return f"[{self.host}]:{port}" if ":" in self.host else f"{self.host}:{port}"
@@ -104,3 +101,9 @@ class Settings:
                 f"the TLS files must be unencrypted PEM, and the key must match the certificate: {error}"
             ) from None
         return context
+
+
+def port_error(host: str, port: int) -> PreconditionError:
+    return PreconditionError(
+        f"cannot listen on port {port} of {host}: the port is taken, or the host is not this one"
+    )

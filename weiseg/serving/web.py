@@ -6,11 +6,14 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from typing import TypeVar
 
+import orjson
 from aiohttp import web
 from google.protobuf import json_format
 from google.protobuf.message import Message
 
-from weiseg.errors import InvalidInputError, PermissionDeniedError, PreconditionError, WeisegError
+from weiseg.errors import InvalidInputError, PermissionDeniedError, WeisegError
+from weiseg.serving.settings import port_error
+from weiseg.wire.columns import Columns
 from weiseg.wire.failures import ERROR_TRAILER
 
 Request = TypeVar("Request", bound=Message)
@@ -47,12 +50,6 @@ async def listening(
         await runner.cleanup()
 
 
-def port_error(host: str, port: int) -> PreconditionError:
-    return PreconditionError(
-        f"cannot listen on port {port} of {host}: the port is taken, or the host is not this one"
-    )
-
-
 def refuse_other_sites(request: web.Request, by_address_only: bool) -> None:
     """Raises for a call that another site's page could have made.
 
@@ -80,15 +77,35 @@ def refuse_other_sites(request: web.Request, by_address_only: bool) -> None:
 
 def parse_json(body: bytes, empty: Request) -> Request:
     """Fills `empty` from protobuf's JSON. The parser's own errors quote the body, so they are not shown."""
+    kind = empty.DESCRIPTOR
     try:
-        return json_format.Parse(body, empty)
-    except (json_format.ParseError, UnicodeError):
-        raise InvalidInputError(f"the request is not a {empty.DESCRIPTOR.name} in JSON") from None
+        fields = orjson.loads(body)
+    except orjson.JSONDecodeError:
+        fields = None
+    if not isinstance(fields, dict):
+        raise InvalidInputError(f"the request is not a {kind.name} in JSON: it must be one object, in UTF-8")
+    try:
+        # json_format takes microseconds for each string, so long lists of them go straight in.
+        for field in kind.fields:
+            holds_strings = field.type == field.TYPE_STRING and field.is_repeated
+            if holds_strings and isinstance(fields.get(field.json_name), list):
+                getattr(empty, field.name).extend(fields.pop(field.json_name))
+        return json_format.ParseDict(fields, empty)
+    except (json_format.ParseError, TypeError, ValueError, OverflowError):
+        names = ", ".join(field.json_name for field in kind.fields) or "none"
+        raise InvalidInputError(
+            f"the request is not a {kind.name} in JSON: a field is unknown or has the wrong type. "
+            f"Its fields are: {names}"
+        ) from None
 
 
-def json_response(reply: Message) -> web.Response:
+def json_response(reply: Message | Columns) -> web.Response:
     """Protobuf's JSON, with the fields that are empty or zero written out."""
-    return web.json_response(json_format.MessageToDict(reply, always_print_fields_with_no_presence=True))
+    if isinstance(reply, Columns):
+        body = reply.to_json()
+    else:
+        body = orjson.dumps(json_format.MessageToDict(reply, always_print_fields_with_no_presence=True))
+    return web.Response(body=body, content_type="application/json")
 
 
 def error_response(error: WeisegError) -> web.Response:

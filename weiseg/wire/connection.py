@@ -1,5 +1,6 @@
 """Where a server is, and how to be let in."""
 
+import ipaddress
 import json
 import re
 from dataclasses import dataclass, field
@@ -10,7 +11,7 @@ import grpc
 from google.protobuf.descriptor import MethodDescriptor, ServiceDescriptor
 
 from weiseg.errors import InvalidInputError
-from weiseg.wire import DEFAULT_SERVER
+from weiseg.wire import DEFAULT_SERVER, MAX_MESSAGE_BYTES
 
 KEEPALIVE_OPTIONS = [("grpc.keepalive_time_ms", 30_000), ("grpc.http2.max_pings_without_data", 0)]
 """Both ends ping while a call is open, so that a stream to a vanished machine ends."""
@@ -44,6 +45,14 @@ class Connection:
     def metadata(self) -> tuple[tuple[str, str], ...] | None:
         return (("authorization", f"Bearer {self.token}"),) if self.token else None
 
+    @property
+    def hosts(self) -> list[str]:
+        """The names or IP addresses in `address`. A Unix socket has none."""
+        if self.address.startswith(("unix:", "unix-abstract:")):
+            return []
+        targets = re.sub(r"^(dns:(//[^/]*/)?|ipv[46]:/*)", "", self.address).split(",")
+        return [re.sub(r":\w+$", "", target).strip("[]") for target in targets]
+
     def open(self, service: ServiceDescriptor, api: Any = grpc) -> Any:
         """A channel of `api`, which is `grpc` or `grpc.aio`."""
         options = [
@@ -53,6 +62,10 @@ class Connection:
             ("grpc.max_reconnect_backoff_ms", 2000),
             ("grpc.dns_min_time_between_resolutions_ms", 1000),
             ("grpc.use_local_subchannel_pool", 1),
+            # A call that does not fit this buffer is never retried.
+            ("grpc.per_rpc_retry_buffer_size", 2 * MAX_MESSAGE_BYTES),
+            # `https_proxy` would otherwise send even a call to this machine to the proxy.
+            ("grpc.enable_http_proxy", int(not all(map(is_this_machine, self.hosts)))),
             *KEEPALIVE_OPTIONS,
         ]
         files = (self.tls_ca, self.tls_key, self.tls_cert)
@@ -60,6 +73,17 @@ class Connection:
             return api.insecure_channel(self.address, options)
         credentials = grpc.ssl_channel_credentials(*(Path(f).read_bytes() if f else None for f in files))
         return api.secure_channel(self.address, credentials, options)
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host.lower() == "localhost"
+
+
+def is_this_machine(host: str) -> bool:
+    return is_loopback(host) or host in ("0.0.0.0", "::")
 
 
 def check_token(token: str) -> None:

@@ -18,8 +18,17 @@ def named_error(name: str, message: str) -> errors.WeisegError:
     return _BY_NAME.get(name, errors.WeisegError)(message)
 
 
+def is_unreachable(error: Any) -> bool:
+    """Whether a call failed because no server answered it."""
+    return error.code().name == "UNAVAILABLE" and ERROR_TRAILER not in _trailers(error)
+
+
+def _trailers(error: Any) -> dict[str, str]:
+    return {key: value for key, value in error.trailing_metadata() or ()}  # noqa: C416
+
+
 def from_rpc_error(error: Any, address: str, service: str) -> errors.WeisegError:
-    trailers = {key: value for key, value in error.trailing_metadata() or ()}  # noqa: C416
+    trailers = _trailers(error)
     details, status = error.details() or "", error.code().name
     if trailers.get(ERROR_TRAILER) in _BY_NAME:
         return named_error(trailers[ERROR_TRAILER], details)

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 @asynccontextmanager
 async def run(
-    host: "Host", channel: str, trainer_wait: float, max_waiting_characters: int
+    host: "Host", channel: str, trainer_wait: float | None, max_waiting_characters: int
 ) -> AsyncIterator[None]:
     from weiseg.client.segmenter import SegmenterClient
     from weiseg.serving.access import Right
@@ -48,14 +48,14 @@ service = Service(
         click.Option(
             ["--trainer-wait"],
             type=click.FloatRange(min=0),
-            default=0,
-            help="Segmenter: seconds to stay not ready at start while the trainer is out of reach.",
+            help="Segmenter: seconds to stay not ready at start while the trainer is out of reach.  "
+            "[default: none with a cache, else no limit]",
         ),
         click.Option(
             ["--max-waiting-characters"],
             type=click.IntRange(min=1),
             default=1_000_000,
-            help="Segmenter: text that may wait for the network; calls beyond it are refused.",
+            help="Segmenter: text that may wait to be segmented; calls beyond it are refused.",
         ),
     ],
 )

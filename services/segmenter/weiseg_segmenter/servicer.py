@@ -3,15 +3,20 @@
 from collections.abc import AsyncIterator, Mapping
 
 from weiseg.data.checks import check_limit, check_name
-from weiseg.errors import InvalidInputError, NotFoundError
+from weiseg.errors import InvalidInputError
+from weiseg.model.bundle import SHIPPED
+from weiseg.segmenter import Segmenter
 from weiseg.serving.gate import Context
 from weiseg.text.rules import RULES
 from weiseg.v1 import segmenter_pb2 as pb
 from weiseg.wire import MAX_MESSAGE_BYTES
+from weiseg.wire.columns import Columns
 from weiseg.wire.entries import compile_messages
 from weiseg.wire.segmenter import MAX_CHARACTERS, MAX_TEXTS, OFFSET_UNITS
-from weiseg_segmenter.batching import Batcher, Way
-from weiseg_segmenter.replica import Named, Replica
+from weiseg_segmenter.answering import Options
+from weiseg_segmenter.batching import Batcher
+from weiseg_segmenter.dictionaries import Versioned
+from weiseg_segmenter.replica import Replica
 
 MAX_DICTIONARIES = 8
 MAX_USER_WORDS = 10_000
@@ -32,7 +37,8 @@ class SegmenterServicer:
             **limits,
         }
 
-    async def Segment(self, request: pb.SegmentRequest, context: Context) -> pb.SegmentResponse:
+    async def Segment(self, request: pb.SegmentRequest, context: Context) -> Columns:
+        segmenter = await self._model(request.model) if request.model else self._replica.models.served
         seconds_left = context.time_remaining()
         self._batcher.check_room(seconds_left)
         check_limit("texts in one call", len(request.texts), MAX_TEXTS)
@@ -47,45 +53,55 @@ class SegmenterServicer:
         offsets = _OFFSETS.get(request.offset_unit or pb.OFFSET_UNIT_CODEPOINT)
         if not offsets:
             raise InvalidInputError(f"the offset unit {request.offset_unit} is unknown")
-        way = Way(
-            self._replica.segmenter,
+        options = Options(
+            segmenter,
             tuple(dictionaries),
             _rules(request.rules) if request.rules else (),
-            request.search,
-            request.include_confidences,
-            offsets,
-            request.include_words,
+            search=request.search,
+            confidence=request.include_confidences,
+            offsets=offsets,
+            words=request.include_words,
         )
-        reply = await self._batcher.segment(way, texts, size + len(texts), seconds_left)
-        for name, (version, _) in named.items():
-            reply.dictionary_versions[name] = version
+        reply = await self._batcher.segment(options, texts, size + len(texts), seconds_left)
+        if named:
+            reply.fields["dictionary_versions"] = {name: held.version for name, held in named.items()}
         return reply
 
     async def SegmentStream(
         self, requests: AsyncIterator[pb.SegmentStreamRequest], context: Context
-    ) -> AsyncIterator[pb.SegmentStreamResponse]:
+    ) -> AsyncIterator[Columns]:
         # The next batch is read only when this reply has been sent, so a slow reader slows its own writes.
         async for request in requests:
-            yield pb.SegmentStreamResponse(batch=await self.Segment(request.batch, context))
+            yield Columns(pb.SegmentStreamResponse, {"batch": await self.Segment(request.batch, context)})
 
-    async def GetModel(self, _request: pb.GetModelRequest, _: Context) -> pb.GetModelResponse:
-        bundle = self._replica.segmenter.bundle
+    async def GetModel(self, request: pb.GetModelRequest, _: Context) -> pb.GetModelResponse:
+        segmenter = await self._model(request.model) if request.model else self._replica.models.served
+        manifest = segmenter.bundle.manifest
         return pb.GetModelResponse(
-            model_id=bundle.id,
-            language=bundle.manifest.language,
-            preset=bundle.manifest.preset,
-            dev_scores=bundle.manifest.dev_scores,
-            rules=bundle.manifest.rules,
-            dictionary_versions=self._replica.versions(),
+            model_id=segmenter.bundle.id,
+            language=manifest.language,
+            preset=manifest.preset,
+            dev_scores=manifest.dev_scores,
+            rules=segmenter.rules,
+            dictionary_versions=self._replica.dictionaries.versions(),
             limits=self._limits,
+            pinned_model_ids=list(self._replica.models.pinned),
         )
 
-    def _named_dictionaries(self, request: pb.SegmentRequest) -> dict[str, Named]:
+    async def _model(self, model: str) -> Segmenter:
+        if segmenter := await self._replica.models.find(check_name("model's id or name", model)):
+            return segmenter
+        raise self._replica.missing(
+            f"this segmenter has no model {model}; name {' or '.join(SHIPPED)}, the served model's id, "
+            "or one that `weiseg models pin` keeps"
+        )
+
+    def _named_dictionaries(self, request: pb.SegmentRequest) -> dict[str, Versioned]:
         check_limit("dictionaries in one call", len(request.dictionaries), MAX_DICTIONARIES)
-        held = self._replica.dictionaries
+        held = self._replica.dictionaries.by_name
         for name in request.dictionaries:
             if check_name("dictionary's name", name) not in held:
-                raise NotFoundError(
+                raise self._replica.missing(
                     f"this segmenter has no dictionary {name}; it has {', '.join(held) or 'none'}"
                 )
         return {name: held[name] for name in request.dictionaries}

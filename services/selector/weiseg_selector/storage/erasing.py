@@ -1,4 +1,4 @@
-"""Gets deleted text off Redis's disk. Its append-only file and its snapshot keep it until they are rewritten."""
+"""Gets deleted text off the disk. Redis keeps it in its files until they are rewritten."""
 
 import logging
 import threading

@@ -1,0 +1,65 @@
+"""Routes as gRPC handlers."""
+
+from collections.abc import AsyncIterator, Callable
+from operator import methodcaller
+from typing import Any
+
+import grpc
+from google.protobuf.descriptor import MethodDescriptor
+from google.protobuf.message import DecodeError, Message
+from google.protobuf.message_factory import GetMessageClass
+
+from weiseg.errors import InvalidInputError, WeisegError
+from weiseg.serving import logs
+from weiseg.serving.gate import Gate, Route
+from weiseg.wire.connection import call_shape
+from weiseg.wire.failures import ERROR_TRAILER
+
+_GrpcContext = grpc.aio.ServicerContext[Any, Any]
+
+
+def grpc_handler(gate: Gate, route: Route) -> "grpc.RpcMethodHandler[Any, Any]":
+    parse, behaviour = _parser(route.method), route.behaviour
+
+    def reply_once(request: Any, context: _GrpcContext) -> Any:
+        return behaviour(parse(request), context)
+
+    async def stream_replies(request: Any, context: _GrpcContext) -> None:
+        replies = behaviour(parse(request), context)
+        try:
+            async for message in replies:
+                await context.write(message)
+        finally:
+            await replies.aclose()
+
+    handle = gate.guard(route, stream_replies if route.method.server_streaming else reply_once, _abort)
+    create = getattr(grpc, f"{call_shape(route.method)}_rpc_method_handler")
+    # By name, since a reply is either a message or `Columns`.
+    handler: grpc.RpcMethodHandler[Any, Any] = create(
+        handle, response_serializer=methodcaller("SerializeToString")
+    )
+    return handler
+
+
+def _parser(method: MethodDescriptor) -> Callable[[Any], Any]:
+    """Requests are parsed here and not by gRPC, so that it happens after the guards and fails clearly."""
+    message_type = GetMessageClass(method.input_type)
+
+    def parse(data: bytes) -> Message:
+        try:
+            return message_type.FromString(data)
+        except DecodeError:
+            raise InvalidInputError(
+                f"the request is not a {method.input_type.name}, or a string in it is not UTF-8"
+            ) from None
+
+    def parse_stream(stream: AsyncIterator[bytes]) -> AsyncIterator[Message]:
+        return (parse(data) async for data in stream)
+
+    return parse_stream if method.client_streaming else parse
+
+
+async def _abort(error: WeisegError, context: _GrpcContext) -> None:
+    trailers = ((ERROR_TRAILER, type(error).__name__), ("x-request-id", logs.request_id.get() or ""))
+    # gRPC drops a status whose percent-encoded text is over 8 KiB.
+    await context.abort(grpc.StatusCode[error.status], str(error)[:600], trailers)

@@ -1,0 +1,75 @@
+"""Replies that are mostly long arrays, written straight to protobuf's bytes or to its JSON.
+
+Filling a message costs a Python object for each number, which takes longer than finding the words did.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+import orjson
+from google.protobuf.descriptor import FieldDescriptor
+from google.protobuf.message import Message
+from numpy.typing import NDArray
+
+_FEW_ROWS = 128
+"""Below this, NumPy's cost for each operation is more than protobuf's for each number."""
+
+
+class Columns(NamedTuple):
+    """Stands in for a message. A field is a value that the message takes, or else `Columns` or an array.
+
+    An array fills a repeated float field, or an int32 or enum field with numbers from 0 to 2**28.
+    """
+
+    message_type: type[Message]
+    fields: dict[str, Any]
+
+    def SerializeToString(self) -> bytes:
+        plain, encoded = {}, []
+        for name, value in self.fields.items():
+            if isinstance(value, np.ndarray):
+                if len(value) < _FEW_ROWS:
+                    plain[name] = value.tolist()
+                else:
+                    encoded += self._field(name, _packed(value))
+            elif isinstance(value, Columns):
+                encoded += self._field(name, value.SerializeToString())
+            else:
+                plain[name] = value
+        # Serialised fields may be joined in any order.
+        return b"".join([self.message_type(**plain).SerializeToString(), *encoded])
+
+    def to_json(self) -> bytes:
+        """Lists and maps that were not given are written too, as empty ones."""
+        content = {}
+        for field in self.message_type.DESCRIPTOR.fields:
+            value = self.fields.get(field.name, {} if field.message_type else ())
+            if field.enum_type and len(value):
+                names = np.array([option.name for option in field.enum_type.values], object)
+                value = names[value].tolist()
+            content[field.json_name] = value
+        return orjson.dumps(content, option=orjson.OPT_SERIALIZE_NUMPY)
+
+    def _field(self, name: str, content: bytes) -> tuple[bytes, bytes]:
+        field: FieldDescriptor = self.message_type.DESCRIPTOR.fields_by_name[name]
+        return _varint(field.number << 3 | 2) + _varint(len(content)), content
+
+
+def _varint(number: int) -> bytes:
+    return bytes([number]) if number < 0x80 else bytes([number & 0x7F | 0x80]) + _varint(number >> 7)
+
+
+def _packed(column: NDArray[Any]) -> bytes:
+    """A packed repeated field's content. A varint has seven bits a byte, and the top bit says "more"."""
+    if column.dtype.kind == "f":
+        return column.astype("<f4", copy=False).tobytes()
+    width = (int(column.max()).bit_length() + 6) // 7
+    if width <= 1:
+        return column.astype(np.uint8).tobytes()
+    digits, is_used = np.empty((len(column), width), np.uint8), np.ones((len(column), width), np.bool_)
+    for place in range(width):
+        digits[:, place] = column | 0x80 * (has_more := column > 0x7F).view(np.uint8)
+        if place + 1 < width:
+            is_used[:, place + 1] = has_more
+            column = column >> 7
+    return digits.ravel().compress(is_used.ravel()).tobytes()
