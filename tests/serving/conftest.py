@@ -11,7 +11,7 @@ from weiseg.model.bundle import Bundle
 @pytest.fixture(scope="session")
 def server(tmp_path_factory):
     """A segmenter and a trainer in one process. Tests leave its channel `default` as they found it."""
-    arguments = ("segmenter", "trainer", "--max-upload-mib", 64, "--max-queued-jobs", 1)
+    arguments = ("segmenter", "trainer", "--http-port", 0, "--max-upload-mib", 64, "--max-queued-jobs", 1)
     with Server(tmp_path_factory.mktemp("server"), *arguments) as running:
         yield running
 

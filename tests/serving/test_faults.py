@@ -152,7 +152,7 @@ def test_the_trainer_is_killed_in_a_job_and_segmenting_goes_on(fleet, start, gol
         trainer.kill()
         eventually(lambda: not is_running(child))
 
-        newcomer = start(Server, "segmenter", "--trainer", trainer.address, "--trainer-wait", 120, wait=False)
+        newcomer = start(Server, "segmenter", "--trainer", trainer.address, wait=False)
         replica.kill()
         replica.start()
         with SegmenterClient(replica.address) as again:

@@ -1,18 +1,20 @@
 import json
 import logging
+import ssl
 
 import pytest
 
 from tests.support.certificates import make_certificates
 from tests.support.processes import Server, eventually, run_weiseg
 from weiseg import Entry
+from weiseg.client.access import AccessClient
 from weiseg.client.segmenter import SegmenterClient
 from weiseg.client.trainer import TrainerClient
 from weiseg.errors import PermissionDeniedError, UnauthenticatedError, UnavailableError, WeisegError
 from weiseg.serving import logs
 from weiseg.serving.gate import public_error
 
-TOKENS = {"segment": "seg-4f1c", "select": "sel-9b27", "train": "trn-60ad"}
+TOKENS = {"segment": "seg-4f1c", "label": "lab-77e3", "select": "sel-9b27", "train": "trn-60ad"}
 
 
 @pytest.fixture(scope="module")
@@ -24,6 +26,7 @@ def guarded(tmp_path_factory, certificates):
         "WEISEG_TLS_CLIENT_CA": str(certificates.ca),
         "WEISEG_TLS_CA": str(certificates.ca),
         "WEISEG_PEER_TOKEN": TOKENS["segment"],
+        "WEISEG_HTTP_PORT": "0",
         "WEISEG_LOG_LEVEL": "debug",
     }
     folder = tmp_path_factory.mktemp("guarded")
@@ -58,6 +61,32 @@ def test_each_token_has_its_own_right(guarded, tls):
                 else:
                     with pytest.raises(PermissionDeniedError, match=needed):
                         call()
+
+
+def test_a_caller_learns_its_own_rights(guarded, tls):
+    for right, token in TOKENS.items():
+        with AccessClient(guarded[0].address, token=token, **tls) as client:
+            assert client.get_rights() == (["label", "select"] if right == "select" else [right])
+
+
+def test_a_label_token_downloads_no_model_or_dictionary(guarded, tls):
+    with TrainerClient(guarded[1].address, token=TOKENS["label"], **tls) as client:
+        for stream in (client.watch_model(), client.watch_dictionaries(), client.download_dictionary("0")):
+            with pytest.raises(PermissionDeniedError):
+                next(stream)
+
+
+def test_http_has_the_same_tokens_and_tls(guarded, certificates):
+    def call(token):
+        headers = {"Authorization": f"Bearer {token}"}
+        return guarded[0].post("SegmenterService/Segment", {"texts": ["好"]}, headers, tls).status
+
+    tls = ssl.create_default_context(cafile=certificates.ca)
+    tls.verify_flags &= ~ssl.VERIFY_X509_STRICT
+    with pytest.raises(OSError):
+        call(TOKENS["segment"])
+    tls.load_cert_chain(certificates.cert, certificates.key)
+    assert [call(token) for token in (TOKENS["segment"], TOKENS["label"], "wrong")] == [200, 403, 401]
 
 
 @pytest.mark.parametrize("token", [None, "wrong"])

@@ -1,5 +1,6 @@
 """`weiseg serve` and redis-server as real processes on loopback."""
 
+import http.client
 import json
 import os
 import signal
@@ -8,8 +9,9 @@ import subprocess
 import sys
 import time
 import urllib.request
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
+from typing import NamedTuple
 
 import grpc
 import psutil
@@ -53,6 +55,12 @@ def environment(**variables):
 def run_weiseg(*arguments, stdin=None, env=None):
     command = [*WEISEG, *map(str, arguments)]
     return subprocess.run(command, input=stdin, capture_output=True, text=True, env=environment(**env or {}))
+
+
+class HttpReply(NamedTuple):
+    status: int
+    headers: http.client.HTTPMessage
+    body: dict
 
 
 class Process:
@@ -182,6 +190,20 @@ class Server(Process):
             except grpc.RpcError:
                 return False
         return reply.status == reply.SERVING
+
+    def post(self, call, body, headers=None, tls=None, method="POST"):
+        """Calls, say, "SegmenterService/Segment" on the --http-port. `body` is bytes, or what JSON can hold."""
+        address = ("127.0.0.1", self.ports["http"])
+        connection = (
+            http.client.HTTPSConnection(*address, context=tls) if tls else http.client.HTTPConnection(*address)
+        )
+        content = body if isinstance(body, bytes) else json.dumps(body)
+        with closing(connection):
+            connection.request(
+                method, f"/weiseg.v1.{call}", content, {"Content-Type": "application/json"} | (headers or {})
+            )
+            reply = connection.getresponse()
+            return HttpReply(reply.status, reply.headers, json.load(reply))
 
     def metrics_text(self):
         opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
