@@ -20,7 +20,7 @@ x-weiseg: &weiseg
       - |
         import grpc, os
         from grpc_health.v1 import health_pb2, health_pb2_grpc
-        health = health_pb2_grpc.HealthStub(grpc.insecure_channel("127.0.0.1:50050"))
+        health = health_pb2_grpc.HealthStub(grpc.insecure_channel("127.0.0.1:50050", [("grpc.enable_http_proxy", 0)]))
         reply = health.Check(health_pb2.HealthCheckRequest(service=os.environ["HEALTH_NAME"]), timeout=5)
         raise SystemExit(reply.status != reply.SERVING)
     interval: 15s
@@ -40,7 +40,7 @@ services:
       <<: *token
       HEALTH_NAME: weiseg.v1.SegmenterService
       WEISEG_TRAINER: dns:///trainer:50051
-    ports: ["127.0.0.1:50051:50051"]
+    ports: ["127.0.0.1:50051:50051", "127.0.0.1:8051:8051"]
     volumes: ["segmenter:/data"]
 
   selector:
@@ -52,7 +52,7 @@ services:
       WEISEG_PAGE_PORT: 8080
       WEISEG_REDIS: redis://:${REDIS_PASSWORD}@redis:6379
       WEISEG_TRAINER: dns:///trainer:50051
-    ports: ["127.0.0.1:50052:50051", "127.0.0.1:8080:8080"]
+    ports: ["127.0.0.1:50052:50051", "127.0.0.1:8052:8051", "127.0.0.1:8080:8080"]
     volumes: ["selector:/data"]
     depends_on: [redis]
 
@@ -63,7 +63,7 @@ services:
       <<: *token
       HEALTH_NAME: weiseg.v1.TrainerService
       WEISEG_SELECTOR: dns:///selector:50051
-    ports: ["127.0.0.1:50053:50051"]
+    ports: ["127.0.0.1:50053:50051", "127.0.0.1:8053:8051"]
     volumes: ["trainer:/data"]
 
   redis:

@@ -21,13 +21,11 @@ tls:
 
 segmenter:
   # Options of `weiseg serve`, such as `max-calls: 512`. values.schema.json lists those that may be set.
-  options:
-    # An upgrade restarts the trainer too, and a new pod has no copy of the promoted model until it is back.
-    trainer-wait: 180
-  # Threads follow the CPU limit, rounded up.
+  options: {}
+  # Threads follow the CPU limit, rounded up. The memory limit leaves room for every pin and dictionary allowed.
   resources:
     requests: {cpu: 500m, memory: 512Mi}
-    limits: {cpu: 1, memory: 1Gi}
+    limits: {cpu: 1, memory: 2Gi}
   # With autoscaling, the fewest replicas.
   replicas: 2
   autoscaling:

@@ -124,6 +124,29 @@ tests:
             exp_annotations: {summary: A training job failed in the last hour}
       - {alertname: WeisegTrainingFailed, eval_time: 75m}
 
+  - name: the selector is away from 5m, and at 10m a new one finds a Redis that kept nothing
+    interval: 1m
+    input_series:
+      - {series: 'weiseg_ready{instance="a", service="SelectorService"}', values: 1x4 stale}
+      - {series: 'weiseg_redis_unsafe{instance="a", cause="no_persistence"}', values: 0x4 stale}
+      - {series: 'weiseg_pool_labels{instance="a", pool="brands", split="train"}', values: 500x4 stale}
+      - {series: 'weiseg_pool_labels{instance="a", pool="unused", split="train"}', values: 0x4 stale}
+      - {series: 'weiseg_ready{instance="b", service="SelectorService"}', values: _x10 1x10}
+      - {series: 'weiseg_redis_unsafe{instance="b", cause="no_persistence"}', values: _x10 1x10}
+    alert_rule_test:
+      - {alertname: WeisegRedisUnsafe, eval_time: 4m}
+      - {alertname: WeisegLabelsLost, eval_time: 9m}
+      - alertname: WeisegLabelsLost
+        eval_time: 12m
+        exp_alerts:
+          - exp_labels: {severity: critical, pool: brands}
+            exp_annotations: {summary: The pool brands has lost over a tenth of its labels}
+      - alertname: WeisegRedisUnsafe
+        eval_time: 12m
+        exp_alerts:
+          - exp_labels: {severity: critical, cause: no_persistence}
+            exp_annotations: {summary: "Redis is set up in a way that can lose labels: no_persistence"}
+
   - name: the trainer is killed in a job, and its new pod says so
     interval: 1m
     input_series:

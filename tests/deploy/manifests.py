@@ -32,7 +32,7 @@ CUSTOM = {
     "trainer": {
         "storage": {"class": "fast"},
         "scheduling": SCHEDULED,
-        "options": {"max-queued-jobs": 0, "max-upload-mib": 64, "policy-interval": 0.5},
+        "options": {"keep-rounds": 3, "max-queued-jobs": 0, "max-upload-mib": 64, "policy-interval": 0.5},
     },
 }
 

@@ -10,7 +10,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 
 from tests.deploy.containers import Running, loopback_addresses, require_free_ports
-from tests.deploy.manifests import CUSTOM, MONITORED, SERVICES
+from tests.deploy.manifests import CUSTOM, MONITORED
 from tests.deploy.sources import chart_hosts, from_chart, from_compose
 from tests.deploy.tools import run
 from tests.support.processes import Redis, environment
@@ -20,7 +20,6 @@ from weiseg.client.trainer import TrainerClient
 from weiseg.wire.connection import Connection
 
 CLIENTS = {"segmenter": SegmenterClient, "selector": SelectorClient, "trainer": TrainerClient}
-IMPATIENT = {"segmenter": {"options": {"trainer-wait": 1}}}
 
 
 @dataclass
@@ -36,13 +35,13 @@ class Suite:
         fields = {"token": self.token, **self.tls, **changes}
         return CLIENTS[name](Connection(self.running[name].endpoint("grpc"), **fields))
 
-    def page(self, method):
+    def post(self, name, port, path, body):
         context = ssl.create_default_context(cafile=self.tls.get("tls_ca"))
         if self.tls:
             context.load_cert_chain(self.tls["tls_cert"], self.tls["tls_key"])
-        url = f"{'https' if self.tls else 'http'}://{self.running['selector'].endpoint('page')}/api/{method}"
+        url = f"{'https' if self.tls else 'http'}://{self.running[name].endpoint(port)}/{path}"
         headers = {"Authorization": f"Bearer {self.token}", "Content-Type": "application/json"}
-        return fetch(urllib.request.Request(url, b'{"pool": "default"}', headers), context)
+        return fetch(urllib.request.Request(url, json.dumps(body).encode(), headers), context)
 
     def prometheus(self, path, **query):
         with suppress(OSError):  # it is not ready yet
@@ -72,7 +71,7 @@ def issue_certificate(certificates, addresses, folder):
 
 @contextmanager
 def running_suite(source, folder, tools, images, kernels, certificates):
-    """`source` is "compose", or the chart with "custom" values or "default" ones but for `IMPATIENT`."""
+    """`source` is "compose", or the chart with "custom" values or "default" ones."""
     tls, own_secrets = {}, {}
     with ExitStack() as stack:
         if source == "compose":
@@ -80,7 +79,7 @@ def running_suite(source, folder, tools, images, kernels, certificates):
             containers = from_compose(config, images)
             addresses = loopback_addresses(containers)
         else:
-            objects = tools.render((CUSTOM if source == "custom" else IMPATIENT) | MONITORED)
+            objects = tools.render((CUSTOM if source == "custom" else {}) | MONITORED)
             addresses = loopback_addresses([*chart_hosts(objects).values(), "prometheus"])
             if source == "custom":
                 tls = issue_certificate(certificates, addresses.values(), folder)
@@ -96,8 +95,8 @@ def running_suite(source, folder, tools, images, kernels, certificates):
 
         require_free_ports(containers.values(), addresses)
         image_files, running = images.files(), {}
-        # The trainer comes last, since the others must get ready without it.
-        for name in ("redis", "prometheus", *SERVICES):
+        # A new segmenter is not ready until the trainer has answered. The selector must be, without it.
+        for name in ("redis", "prometheus", "selector", "trainer", "segmenter"):
             if name in containers:
                 running[name] = stack.enter_context(
                     Running(folder / name, containers[name], addresses, kernels)
@@ -112,7 +111,7 @@ def check_a_clean_end(running):
         value
         for process in running.values()
         for name, value in process.container.env.items()
-        if re.search("TOKEN|AUTH|REDIS", name)
+        if value and re.search("TOKEN|AUTH|REDIS", name)
     }
     for name, process in reversed(running.items()):
         assert process.stop() == 0, name

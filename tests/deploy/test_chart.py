@@ -111,7 +111,7 @@ def test_the_network_policy_allows_just_the_calls_that_pods_are_set_up_to_make(o
 def test_generated_secrets_are_all_different_and_stand_only_in_the_secret(tools):
     objects, again = tools.render({}), tools.render({})
     secrets = [value for item in of_kind(objects + again, "Secret") for value in decoded(item).values()]
-    assert len(set(secrets)) == 10
+    assert len(set(secrets)) == 12
     assert not any(secret in json.dumps(objects) for secret in secrets)
 
 

@@ -54,7 +54,14 @@ def test_the_services_reach_each_other(suite):
         eventually(lambda: "teas" in segmenter.get_model().dictionary_versions)
         with pytest.raises(PreconditionError, match="no labels to train on"):  # so the selector said
             trainer.retrain()
-    assert suite.page("GetLearningCurve")["rounds"] == []  # so the trainer said
+    curve = suite.post("selector", "page", "api/GetLearningCurve", {"pool": "default"})
+    assert curve["rounds"] == []  # so the trainer said
+
+
+@pytest.mark.parametrize("name", SERVICES)
+def test_a_service_answers_over_http(suite, name):
+    method = A_CALL[name].title().replace("_", "")
+    assert suite.post(name, "http", f"weiseg.v1.{name.title()}Service/{method}", {})
 
 
 def test_prometheus_scrapes_all_that_the_dashboard_and_the_alerts_name(suite):
@@ -87,6 +94,12 @@ class TestDefaultValues:
             assert "".join(segmenter.cut("今天天气真好")) == "今天天气真好"
         with suite.client("selector", token=token) as selector, pytest.raises(PermissionDeniedError):
             selector.list_pools()
+
+    def test_the_label_token_cannot_delete_a_pool(self, suite):
+        with suite.client("selector", token=suite.running["selector"].env["WEISEG_LABEL_TOKEN"]) as selector:
+            assert selector.list_pools().pools
+            with pytest.raises(PermissionDeniedError):
+                selector.delete_pool("default", force=True)
 
     def test_threads_follow_the_cpu_limit(self, suite):
         assert [suite.running[name].env["WEISEG_THREADS"] for name in SERVICES] == ["1", "1", "2"]

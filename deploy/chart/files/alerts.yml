@@ -70,13 +70,24 @@ groups:
           summary: "The pool {{ $labels.pool }} has not finished rescoring in 30 minutes"
 
       - alert: WeisegLabelsLost
+        # A pool that a ready selector no longer reports has no labels left.
         expr: |
-          max by (namespace, pool) (weiseg_pool_labels{split="train"})
+          (
+            max by (namespace, pool) (weiseg_pool_labels{split="train"})
+            or 0 * max by (namespace, pool) (max_over_time(weiseg_pool_labels{split="train"}[6h]))
+            and on (namespace) weiseg_ready{service="SelectorService"} == 1
+          )
           < 0.9 * max by (namespace, pool) (max_over_time(weiseg_pool_labels{split="train"}[6h])) - 10
         for: 1m
         labels: {severity: critical}
         annotations:
           summary: "The pool {{ $labels.pool }} has lost over a tenth of its labels"
+
+      - alert: WeisegRedisUnsafe
+        expr: max by (namespace, cause) (weiseg_redis_unsafe) == 1
+        labels: {severity: critical}
+        annotations:
+          summary: "Redis is set up in a way that can lose labels: {{ $labels.cause }}"
 
       - alert: WeisegTrainingFailed
         # A trainer that was killed in a job comes back as a new series that starts above zero.

@@ -20,15 +20,16 @@
         env: {{- include "weiseg.env" . | nindent 10 }}
         ports:
           - {name: grpc, containerPort: 50051}
+          - {name: http, containerPort: 8051}
           - {name: health, containerPort: 50050}
           - {name: metrics, containerPort: 9464}
           {{- if eq .component "selector" }}
           - {name: page, containerPort: 8080}
           {{- end }}
-        # Probes speak only plaintext, so they have a port of their own. A new pod first compiles its kernels.
-        # The selector's own name depends on Redis, whose absence must not restart it.
+        # Probes speak only plaintext, so they have a port of their own. Only readiness asks by the service's
+        # name, which depends on Redis or the trainer: their absence must not restart a pod.
         startupProbe:
-          grpc: {port: 50050, service: {{ eq .component "selector" | ternary "" $health | quote }}}
+          grpc: {port: 50050}
           periodSeconds: 2
           timeoutSeconds: 5
           failureThreshold: 300
@@ -67,6 +68,7 @@
 {{- $peer := eq .component "trainer" | ternary "selector" "trainer" -}}
 - --host=0.0.0.0
 - --port=50051
+- --http-port=8051
 - --health-port=50050
 - --metrics-port=9464
 - --data-dir=/data

@@ -26,7 +26,7 @@ spec:
     {{- if ne $component "redis" }}
     {{- /* A rule with an empty `from` would let everybody in. */}}
     {{- with $policy.clients }}
-    - ports: [{port: 50051}{{ if eq $component "selector" }}, {port: 8080}{{ end }}]
+    - ports: [{port: 50051}, {port: 8051}{{ if eq $component "selector" }}, {port: 8080}{{ end }}]
       from: {{- toYaml . | nindent 8 }}
     {{- end }}
     {{- with $policy.scrapers }}

@@ -10,6 +10,7 @@ spec:
   selector: {{- include "weiseg.selectorLabels" $this | nindent 4 }}
   ports:
     - {name: grpc, port: 50051, targetPort: grpc}
+    - {name: http, port: 8051, targetPort: http}
     - {name: metrics, port: 9464, targetPort: metrics}
     {{- if eq $component "selector" }}
     - {name: page, port: 8080, targetPort: page}
