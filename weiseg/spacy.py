@@ -1,9 +1,10 @@
 """A spaCy tokenizer, registered as `weiseg.Tokenizer.v1`."""
 
 import tempfile
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import asdict
 from functools import cached_property
+from itertools import islice
 from pathlib import Path
 from typing import Any, Self
 
@@ -49,10 +50,19 @@ class Tokenizer:
         return Segmenter.load(self._model, self.entries, rules=self._rules)
 
     def __call__(self, text: str) -> Doc:
+        return self._doc(text, self.segmenter.cut(text))
+
+    def pipe(self, texts: Iterable[str], batch_size: int = 1000, **_: Any) -> Iterator[Doc]:
+        """Segments a batch at a time, which is faster than a text at a time."""
+        remaining = iter(texts)
+        while batch := list(islice(remaining, batch_size)):
+            yield from map(self._doc, batch, self.segmenter.cut_batch(batch))
+
+    def _doc(self, text: str, cut: list[str]) -> Doc:
         """As in spaCy's own tokenizers, one space after a word is no token, and other white space is."""
         words: list[str] = []
         spaces: list[bool] = []
-        for piece in with_whitespace(text, self.segmenter.cut(text)):
+        for piece in with_whitespace(text, cut):
             if words and words[-1].isspace() and piece.isspace():
                 words[-1] += piece
             elif words and piece == " " and not spaces[-1]:

@@ -25,6 +25,12 @@ def test_a_doc_spells_its_text_and_has_the_librarys_words(nlp, text):
     assert words == [token[:2] for token in weiseg.Segmenter.load(user_words=["云顶雾芽"]).tokenize(text)]
 
 
+def test_pipe_gives_what_single_calls_give(nlp):
+    texts = ["这杯云顶雾芽 so good", "", " 好 \n"]
+    docs = nlp.tokenizer.pipe(iter(texts), batch_size=2)
+    assert [doc.to_json() for doc in docs] == [nlp(text).to_json() for text in texts]
+
+
 def test_white_space_is_as_in_spacys_own_tokenizer(nlp):
     text = " so  very good\n\n indeed "
     assert [(t.text, t.whitespace_) for t in nlp(text)] == [
