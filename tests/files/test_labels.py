@@ -30,8 +30,11 @@ def conllu(*rows):
         ),
         conllu("1\t#", "2-3\t天气", "2\t天", "3\t气", "4\t真", "5\t好", "", "1\t出去", "2\t走一走"),
         "\n".join(json.dumps({"words": words}) for words in WORDS),
+        "#/w 天气/n 真/d 好/a\n出去/v 走一走/vl\n",
+        "#_PU 天气_NN 真_AD 好_VA\n出去_VV 走一走_VV\n",
+        "19980101-01-001-001/m  #/w  [天气/n  真/d]nt  好/Ag\n[出去/v 走一走/ude1]/nz\n",
+        "#/S 天/B 气/E 真/S 好/S\n出/B 去/E 走/B 一/M 走/E\n",
     ],
-    ids=["spaced", "pku", "msr", "bmes", "bies", "bi", "conllu", "multiword", "jsonl"],
 )
 def test_every_gold_format_gives_the_same_sentences(saved, text):
     assert read_gold(saved(text)) == [Sentence.from_words(words) for words in WORDS]
@@ -62,8 +65,12 @@ def task(*spans, **extra):
     ("text", "cause"),
     [
         ("\n \n", "is empty"),
-        ("天气/n 真/d 好/a\n", "part of speech"),
-        ("天气_NN 真_AD 好_VA\n", "part of speech"),
+        ("小 B-PER\n林 I-PER\n来 O\n了 O\n", "entity tags"),
+        ("小 B-PER\n林 E-PER\n北 B-LOC\n京 E-LOC\n。 O", "entity tags"),
+        ("小\tnr\tB-PER\n来\tv\tO\n", "entity tags"),
+        ("小/B-PER 林/I-PER 来/O", "entity tags"),
+        ("天 0\n气 1\n真 1\n好 1\n", "a tag or a number on each line"),
+        ("天气\tNN\n真\tAD\n好\tVA\n啊\tSP\n", "a tag or a number on each line"),
         ("天 B\n气 E\n真 E\n", "line 3: the tag E"),
         ("天 B\n气 E\n真 S\n好 S\n啊 X\n", "line 5: expected a character"),
         (conllu("1\t天气") + "2\t好\n", "line 2: a CoNLL-U line"),
@@ -72,7 +79,7 @@ def task(*spans, **extra):
         ('{"text": "天气", "words": ["天气"], "unknown": [9]}', "unknown gap"),
         ('{"text": "天气"}', "expected `text` and a list of `words`"),
         ('{"words": ["天"]}\n{"words": [', "line 2: not valid JSON"),
-        (json.dumps([task((0, 3), (2, 4))]), "differ from the text after 3"),
+        (json.dumps([task((0, 3), (2, 4))]), "task 7: the words differ from the text after 3"),
         (json.dumps([task((0, 2), (2, 9))]), "differ from the text after 2"),
     ],
 )
@@ -112,3 +119,33 @@ def test_a_round_trip_loses_nothing(tmp_path_factory, file_format, originals):
     path = tmp_path_factory.getbasetemp() / "round-trip"
     path.write_bytes("".join(format_labels(originals, file_format)).encode())
     assert read_labels(path) == originals
+
+
+def test_words_that_hold_the_tags_mark_survive(saved):
+    assert read_gold(saved("//w [/w 1/2/m ]/w"))[0].words == ["/", "[", "1/2", "]"]
+    assert read_gold(saved("học_sinh/N đi/V"), "vi")[0].words == ["học sinh", "đi"]
+
+
+def test_a_bad_annotation_is_named_and_costs_only_its_task(saved, caplog):
+    tasks = [task((0, 2)) | {"id": 41}, task() | {"id": 42}, task((0, 2), (0, 2), (2, 4))]
+    assert [label.sentence.words for label in read_labels(saved(json.dumps(tasks)))] == [["天气", "真好"]]
+    [warning] = caplog.messages
+    assert warning.endswith("left out task 41: the words differ from the text after 2 characters")
+
+
+@pytest.mark.parametrize("export", ["json", "json-min", "json-of-0.1.0"])
+def test_a_gap_that_a_person_changed_is_no_longer_unknown(saved, export):
+    guess = Label(Sentence.from_words(["天", "气", "真好"])._replace(unknown=frozenset({1, 2, 3})), "s1")
+    [sent] = json.loads("".join(format_labels([guess], "label-studio", suggested=True)))
+    fixed = task((0, 2), (2, 3), (3, 4))
+    if export == "json-min":
+        regions = [region["value"] | {"labels": ["word"]} for region in fixed["annotations"][0]["result"]]
+        first = sent["data"] | {"id": 7, "annotation_id": 1, "words": [regions[0] | {"end": 4}]}
+        returned = [first, first | {"words": regions}, {"id": 8, "text": "没人标", "annotation_id": 3}]
+    elif export == "json":
+        returned = [fixed | {"data": sent["data"], "predictions": [5]}]
+    else:
+        data = {name: sent["data"][name] for name in ("text", "id", "unknown")}
+        returned = [fixed | {"data": data, "predictions": sent["predictions"]}]
+    [label] = read_labels(saved(json.dumps(returned)))
+    assert (label.id, label.sentence.words, label.sentence.unknown) == ("s1", ["天气", "真", "好"], {2})

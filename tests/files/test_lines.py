@@ -2,8 +2,8 @@ import gzip
 
 import pytest
 
-from weiseg.errors import InvalidInputError
-from weiseg.files.lines import read_blocks, read_lines
+from weiseg.errors import InvalidInputError, LimitExceededError
+from weiseg.files.lines import MAX_LINE_CHARACTERS, read_blocks, read_lines
 
 LINES = ["今天天气真好", "", "出去走走"]
 CLEAN = "今天天气真好\n\n出去走走\n"
@@ -68,3 +68,14 @@ def test_unreadable_files_name_the_cause(tmp_path, name, content, encoding, caus
         (tmp_path / name).write_bytes(content)
     with pytest.raises(InvalidInputError, match=cause):
         list(read_lines(tmp_path / name, encoding))
+
+
+def test_a_line_may_reach_the_limit_and_no_more(saved):
+    longest = "a" * MAX_LINE_CHARACTERS
+    assert list(read_lines(saved(f"好\n{longest}\n"))) == ["好", longest]
+    with pytest.raises(LimitExceededError, match="line 2: a line may have 10,000,000 characters"):
+        list(read_lines(saved(f"好\n{longest}a\n")))
+
+
+def test_a_big_file_with_old_mac_line_ends_is_no_long_line(saved):
+    assert list(read_lines(saved(("a" * 999 + "\r") * 11_000))) == ["a" * 999] * 11_000

@@ -72,15 +72,17 @@ def test_conllu_reads_back_with_each_posts_number(posts, saved, segmenter):
     assert [(label.id, label.sentence.text, label.sentence.words) for label in labels] == expected
 
 
-def test_json_fields_are_carried_and_never_overwritten(saved):
+def test_json_fields_are_carried_and_never_overwritten(saved, segmenter):
     row = {"id": 2**70, "words": 3, "user": {"name": "林"}, "body": "好\n\ud83d"}
     output = segment(saved(json.dumps(row), "a.jsonl"), "--field", "body")
-    assert json.loads(output) == row | {"weiseg_words": ["好", "\ud83d"]}
+    assert json.loads(output) == row | {"weiseg_words": ["好", "\ud83d"], "model_id": segmenter.bundle.id}
 
 
 def test_tables_come_out_as_one_table(saved):
     path = saved('导出\nid;text\n007;"好\r\n好"\n', "a.csv")
     assert segment(path, path) == "id;text;words\r\n" + '007;"好\r\n好";好 好\r\n' * 2
+    assert segment(saved("1,好\n", "bare.csv"), "--field", 2) == "1,好,好\r\n"
+    assert segment(saved("n,text,n\n1,好,2", "twice.csv")) == "n,text,n,words\r\n1,好,2,好\r\n"
     assert segment(path, "--format", "text") == "好 好\n"
     assert segment(saved("id,text\n", "empty.csv"), "--bom") == "\ufeffid,text,words\r\n"
 
@@ -136,6 +138,8 @@ def test_a_server_gives_the_same_output(start, posts):
     server = start(Server, "segmenter")
     for options in (["--no-rule", "emoticon"], ["--format", "conllu"], ["--offsets", "utf8", "--search"]):
         assert segment(*posts, *options, "--server", server.address) == segment(*posts, *options)
+    named = [*posts, "--format", "jsonl", "--model", "zh-fast"]
+    assert segment(*named, "--server", server.address) == segment(*named) != segment(*named[:-2])
 
 
 def test_a_pipe_is_answered_line_by_line_on_one_core_and_on_several(saved, segmenter):
@@ -172,6 +176,25 @@ def test_a_closed_pipe_ends_it_quietly(saved):
         process.stdout.read(1_200_000)
         process.stdout.close()
         assert process.stderr.read() == b""
+
+
+@pytest.mark.parametrize(("with_posts", "status", "output"), [(True, 0, "旧\n好\n"), (False, 2, "旧\n")])
+def test_its_own_output_is_never_read(saved, with_posts, status, output):
+    words = saved("旧\n", "words.txt")
+    with words.open("ab") as file, launch(*[saved("好\n")] * with_posts, words, stdout=file) as process:
+        assert b"words.txt" in process.stderr.read()
+    assert (process.returncode, words.read_text("utf-8")) == (status, output)
+
+
+def test_a_killed_worker_ends_it_with_the_cause_and_no_hole_in_the_output(saved, segmenter):
+    with launch(saved("\n".join(MANY * 3)), "--jobs", 2) as process:
+        output = process.stdout.read(1_200_000)
+        psutil.Process(process.pid).children()[-1].kill()
+        lines = (output + process.stdout.read()).decode().splitlines()
+        error = process.stderr.read().decode()
+    assert (process.returncode, error.count("\n")) == (1, 1)
+    assert "a worker process was killed" in error
+    assert lines == segmenter.join_batch((MANY * 3)[: len(lines)])
 
 
 def test_evaluate_gives_scores_worked_out_by_hand(saved):

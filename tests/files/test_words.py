@@ -1,11 +1,12 @@
 from pathlib import Path
 
 import jieba
+import openpyxl
 import pytest
 
 from weiseg.data.entry import Entry
 from weiseg.errors import InvalidInputError
-from weiseg.files.words import read_words
+from weiseg.files.words import read_word_list_text, read_words
 
 
 @pytest.mark.parametrize(
@@ -17,7 +18,20 @@ from weiseg.files.words import read_words
         ("云顶雾芽 5 tea", Entry("云顶雾芽", 5, "tea")),
         ("  云顶雾芽\u30005\u3000nz ", Entry("云顶雾芽", 5, "nz")),
         ("云顶雾芽\tnz\t5", Entry("云顶雾芽", 5, "nz")),
-        ("云顶雾芽 0", Entry("云顶雾芽", 0)),
+        ("云顶雾芽 0", Entry("云顶雾芽")),
+        ("云顶雾芽 0 nz", Entry("云顶雾芽", None, "nz")),
+        ("云顶雾芽 \t 0", Entry("云顶雾芽")),
+        ("云顶雾芽 0 !", Entry("云顶雾芽", 0)),
+        ("iPhone 0 !", Entry("iPhone", 0)),
+        ("云顶雾芽 nz 5", Entry("云顶雾芽", 5, "nz")),
+        ("云顶雾芽 tea 5 Ng 2", Entry("云顶雾芽", 5, "tea")),
+        ("iPhone nz 5", Entry("iPhone", 5, "nz")),
+        ("云顶雾芽 0.8", Entry("云顶雾芽")),
+        ("云顶雾芽 11.73 nz", Entry("云顶雾芽", None, "nz")),
+        ("云顶雾芽 5.0", Entry("云顶雾芽", 5)),
+        ("云顶雾芽,0.8", Entry("云顶雾芽")),
+        ("Python 3.11", Entry("Python 3.11")),
+        ("星澜 14\tnz", Entry("星澜 14", None, "nz")),
         ("C++ 3 nz", Entry("C++", 3, "nz")),
         ("Nimbus Air认证 2000", Entry("Nimbus Air认证", 2000)),
         ("#define", Entry("#define")),
@@ -74,3 +88,53 @@ def test_jiebas_own_dictionary_reads_as_jieba_reads_it(saved):
 def test_a_split_with_an_empty_side_names_its_line(saved):
     with pytest.raises(InvalidInputError, match="line 2: a forced split"):
         read_words(saved("天猫\n天猫| !\n"))
+
+
+def test_a_zero_alone_bans_only_for_jieba(saved):
+    assert read_words(saved("云顶 0\n雾芽\t0\tn"), zero_bans=True) == [
+        Entry("云顶", 0),
+        Entry("雾芽", 0, "n"),
+    ]
+
+
+def test_names_that_look_like_columns_stay_whole_in_a_plain_list(saved):
+    words = ["云顶雾芽", "小米 note 3", "鸿蒙 2.0", "word"]
+    assert read_words(saved("\n".join(words))) == list(map(Entry, words))
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "counts"),
+    [
+        ("a.csv", "word\n云顶\n星澜14\n", False),
+        ("a.csv", "0\n云顶\n星澜14\n", False),
+        ("a.csv", ",0\n0,云顶\n1,星澜14\n", False),
+        ("a.csv", ",品牌\n0,云顶\n1,星澜14\n", False),
+        ("a.csv", "0,云顶\n1,星澜14\n", False),
+        ("a.txt", ",word\n0,云顶\n1,星澜14\n", False),
+        ("a.csv", "品牌,销量\n云顶,5\n星澜14,7\n", True),
+        ("a.csv", "品牌表\n\nid;count;Word\n1;5;云顶\n2;7;星澜14\n", True),
+        ("a.csv", ",word,count\n0,云顶,5\n1,星澜14,7\n", True),
+        ("a.csv", "云顶,5\n星澜14,7\n", True),
+        ("a.tsv", "\tword\tcount\n0\t云顶\t5\n1\t星澜14\t7\n", True),
+        ("a.txt", "词语\t词频\n云顶\t5\n星澜14\t7\n", True),
+        ("a.txt", "word freq\n云顶 5\n星澜14\t7\n", True),
+    ],
+)
+def test_a_header_and_an_index_are_no_entries(saved, name, text, counts):
+    assert read_words(saved(text, name)) == [
+        Entry("云顶", 5 if counts else None),
+        Entry("星澜14", 7 if counts else None),
+    ]
+
+
+def test_words_that_are_numbers_are_no_index(saved):
+    assert read_words(saved("985,5,n\n211,7,n\n", "a.csv")) == [Entry("985", 5, "n"), Entry("211", 7, "n")]
+
+
+def test_a_workbook_and_its_uploaded_copy(tmp_path, saved):
+    book = openpyxl.Workbook()
+    for row in (["词语", "词频"], ["星澜 14", None], ["云顶", 5]):
+        book.active.append(row)
+    book.save(tmp_path / "a.xlsx")
+    copy = saved(read_word_list_text(tmp_path / "a.xlsx"), "copy.xlsx")
+    assert read_words(tmp_path / "a.xlsx") == read_words(copy) == [Entry("星澜 14"), Entry("云顶", 5)]

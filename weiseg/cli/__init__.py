@@ -23,6 +23,8 @@ class _Commands(click.Group):
             return super().invoke(ctx)
         except BrokenPipeError:
             raise  # click ends quietly on a closed pipe
+        except MemoryError:
+            raise click.ClickException("out of memory") from None
         except (WeisegError, OSError) as error:
             failure = click.ClickException(str(error))
             failure.exit_code = getattr(error, "exit_status", 1)  # type: ignore[misc]

@@ -25,7 +25,10 @@ id_field = click.option(
     "--id-field", metavar="NAME", help="The field or column that holds a post's id.  [default: id]"
 )
 input_format = click.option(
-    "--input-format", type=click.Choice(INPUT_FORMATS), help="[default: by the file's extension]"
+    "--input-format",
+    type=click.Choice(INPUT_FORMATS),
+    metavar="FORMAT",
+    help=f"One of {', '.join(INPUT_FORMATS)}.  [default: by the file's extension]",
 )
 user_dicts = click.option(
     "--user-dict",

@@ -40,7 +40,13 @@ class PostFiles:
         return self if self else self.with_paths(["-"])
 
     def read(self, path: str, on_read: OnRead | None = None) -> Iterator[Batch]:
-        return read_batches(path, self.field, self.encoding, self.input_format, on_read)
+        """A field that --id-field names must be in the file's first records."""
+        unchecked = self.id_field
+        for batch in read_batches(path, self.field, self.encoding, self.input_format, on_read):
+            if unchecked and batch.rows:
+                column(batch, unchecked, "--id-field")
+                unchecked = None
+            yield batch
 
     def batches(self, on_read: OnRead | None = None) -> Iterator[Batch]:
         for path in self.paths:
@@ -50,8 +56,8 @@ class PostFiles:
         return (batch.texts for batch in self.batches())
 
     def ids(self, batch: Batch) -> list[str]:
-        """Each post's id, or "" if it has none. A field that --id-field names must be there."""
-        return column(batch, self.id_field or "id", "--id-field" if self.id_field else None)
+        """Each post's id, or "" if it has none."""
+        return column(batch, self.id_field or "id")
 
 
 def column(batch: Batch, name: str, required_by: str | None = None) -> list[str]:

@@ -5,6 +5,7 @@ import json
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import partial
 from io import StringIO
 from itertools import pairwise
 from typing import TYPE_CHECKING, Any
@@ -17,6 +18,7 @@ from weiseg.files.records import Batch, Table
 
 if TYPE_CHECKING:
     from weiseg.client.segmenter import SegmenterClient
+    from weiseg.data.tokens import Spans
     from weiseg.segmenter import Segmenter
 
 _FORMULA = re.compile(r"(?![+-][\d.,]+%?\Z)(?:\s*[=+\-@＝＋－＠]|[\t\r])")
@@ -46,7 +48,9 @@ class Renderer:
         return text.encode(errors="backslashreplace")  # a post from JSON can hold half a surrogate pair
 
     def header(self, table: Table) -> bytes:
-        return self._rows([[*table.columns, _unused("words", table.columns)]], table).encode()
+        if table.header is None:
+            return b""
+        return self._rows([[*table.header, _unused("words", table.header)]], table).encode()
 
     def _table(self, batch: Batch, table: Table) -> str:
         lines = self.segmenter.join_batch(batch.texts, **self.options)
@@ -68,10 +72,24 @@ class Renderer:
             yield row | added
 
     def _columns(self, texts: list[str]) -> Iterator[dict[str, Any]]:
-        if "offsets" not in self.options:
-            yield from ({"words": words} for words in self.segmenter.cut_batch(texts, **self.options))
-            return
-        spans = self.segmenter.spans(texts, words=True, **self.options)
+        """Each post's words, and the id of the model that cut them: a server's may change between calls."""
+        with_offsets = "offsets" in self.options
+        answers: Iterable[tuple[str, Any]]
+        if hasattr(self.segmenter, "bundle"):
+            cut = partial(self.segmenter.spans, words=True) if with_offsets else self.segmenter.cut_batch
+            answers = [(self.segmenter.bundle.id, cut(texts, **self.options))]
+        else:
+            from weiseg.client.segmenter import spans_of, words_of
+
+            replies = self.segmenter.segment_batch(texts, **self.options)
+            answers = ((reply.model_id, (spans_of if with_offsets else words_of)(reply)) for reply in replies)
+        for model_id, answer in answers:
+            if with_offsets:
+                yield from (columns | {"model_id": model_id} for columns in self._token_columns(answer))
+            else:
+                yield from ({"words": words, "model_id": model_id} for words in answer)
+
+    def _token_columns(self, spans: "Spans") -> Iterator[dict[str, Any]]:
         columns: dict[str, Any] = {
             "words": spans.words,
             "starts": spans.starts.tolist(),

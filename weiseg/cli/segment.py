@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
+from click.core import ParameterSource
 
 from weiseg.cli import options
 from weiseg.cli.clients import server_options
@@ -73,8 +74,8 @@ def segment(
 ) -> None:
     """Split posts into words.
 
-    FILES hold a post a line, JSON Lines, CSV or TSV, plain or .gz. With none, standard input is read.
-    The output is UTF-8, with a line or record for each that came in.
+    FILES hold a post a line, JSON, CSV, TSV or .xlsx, plain or .gz. With none, standard input is
+    read. The output is UTF-8, with a line or record for each that came in.
     """
     posts = posts.or_stdin()
     asked: dict[str, Any] = {"search": search}
@@ -85,8 +86,6 @@ def segment(
         asked |= {"offsets": offsets or "codepoint", "confidence": confidence}
     if search and file_format == "conllu":
         raise click.UsageError("CoNLL-U cannot hold the overlapping words of --search")
-    if server and model != "zh":
-        raise click.UsageError("a server uses its own model: give either --model or --server")
     if dictionaries and not server:
         raise click.UsageError("--dictionary names one that a server holds; for a file, use --user-dict")
     rules = options.switches("rule", rules_on, rules_off)
@@ -97,6 +96,8 @@ def segment(
 
         client = click.get_current_context().with_resource(SegmenterClient(server))
         asked |= {"rules": rules, "user_words": entries, "dictionaries": dictionaries}
+        if click.get_current_context().get_parameter_source("model") != ParameterSource.DEFAULT:
+            asked["model"] = model
         render, jobs = Renderer(client, asked, file_format, escape_formulas), 1
     else:
         from weiseg.segmenter import Segmenter
@@ -124,8 +125,8 @@ def _numbered(inputs: Iterable[tuple[str, Iterable[Batch]]], render: Renderer) -
                 first_shape = first_shape or shape
                 if shape != first_shape:
                     raise InvalidInputError(
-                        f"{name_of(path)} has another format or other columns than the file before it; "
-                        "segment it apart, or give --format"
+                        f"{name_of(path)} has another format or other columns than the file or sheet "
+                        "before it; segment it apart, or give --format jsonl"
                     )
             if batch.texts:
                 yield before, batch

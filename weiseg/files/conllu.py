@@ -73,5 +73,8 @@ def _to_label(comments: dict[str, str], words: list[str], language: str) -> Labe
         return str(json.loads(twin)) if twin else comments.get(key, "")
 
     text = exact("text") or Sentence.from_words(words, language).text
-    sentence = align(text, words, map(int, comments.get("unknown", "").split()))
+    unknown = comments.get("unknown", "").split()
+    if not all(gap.isdecimal() for gap in unknown):
+        raise ValueError("`# unknown` must list offsets")
+    sentence = align(text, words, map(int, unknown))
     return Label(sentence, exact("sent_id"), dict(json.loads(comments.get("metadata", "{}"))))

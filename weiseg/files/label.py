@@ -19,6 +19,12 @@ class Label(NamedTuple):
     metadata: Mapping[str, Any] = MappingProxyType({})
 
 
+def all_but_words(label: Label) -> dict[str, Any]:
+    """The fields that JSON Lines and Label Studio's tasks share. Empty ones are left out."""
+    optional = {"id": label.id, "unknown": sorted(label.sentence.unknown), "metadata": dict(label.metadata)}
+    return {"text": label.sentence.text} | {key: value for key, value in optional.items() if value}
+
+
 def on_one_line(text: str, space: str = " ") -> str:
     """Replaces each white space character, so that offsets stay as they were."""
     return _WHITE_SPACE.sub(space, text)

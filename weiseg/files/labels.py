@@ -5,10 +5,13 @@ from collections.abc import Iterable, Iterator
 
 from weiseg.errors import InvalidInputError
 from weiseg.files.conllu import format_conllu, is_conllu, parse_conllu
-from weiseg.files.json_labels import is_json, parse_json, to_object, to_task
+from weiseg.files.json_labels import is_json, parse_json, to_object
 from weiseg.files.label import Label
-from weiseg.files.lines import Source, read_text, suffix_of
-from weiseg.files.spaced import format_spaced, is_tagged, parse_spaced, parse_tagged
+from weiseg.files.label_studio import to_task
+from weiseg.files.lines import Source, name_of, read_text, suffix_of
+from weiseg.files.sheets import SHEET_SUFFIXES
+from weiseg.files.spaced import format_spaced, parse_spaced
+from weiseg.files.tagged import is_tagged, parse_tagged, refuse_other_tags
 
 __all__ = ["LABEL_FORMATS", "Label", "format_labels", "read_labels"]
 
@@ -17,12 +20,15 @@ LABEL_FORMATS = ("text", "conllu", "jsonl", "label-studio")
 
 def read_labels(path: Source, language: str = "zh", encoding: str = "utf-8") -> list[Label]:
     """Reads any of `LABEL_FORMATS`, or tagged characters. The content tells which it is."""
+    if suffix_of(path) in SHEET_SUFFIXES:
+        raise InvalidInputError(f"{name_of(path)} is a workbook; save its segmented sentences as text")
     text = read_text(path, encoding)
     if suffix_of(path) in {"json", "jsonl"} or is_json(text):
         parse = parse_json
     elif suffix_of(path) == "conllu" or is_conllu(text):
         parse = parse_conllu
     else:
+        refuse_other_tags(text, path, language)
         parse = parse_tagged if is_tagged(text) else parse_spaced
     return list(parse(text, path, language))
 

@@ -5,20 +5,23 @@ import gzip
 import re
 import sys
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import nullcontext
 from io import BufferedIOBase
 from itertools import islice
 from pathlib import Path
 from typing import cast
 
-from weiseg.errors import InvalidInputError
+from weiseg.errors import InvalidInputError, LimitExceededError
 
 Source = Path | str
 """A file, plain or `.gz`, or "-" for standard input."""
 
 OnRead = Callable[[int], object]
 """Told how many more bytes of the stored file have been read."""
+
+MAX_LINE_CHARACTERS = 10_000_000
+"""Also the limit for a cell or a JSON record. A line is segmented whole, so memory grows with it."""
 
 _BLOCK_BYTES = 1 << 18
 
@@ -36,10 +39,19 @@ def bad_line(path: Source, number: int, cause: str) -> InvalidInputError:
     return InvalidInputError(f"{name_of(path)}, line {number}: {cause}")
 
 
+def too_long(path: Source, number: int, what: str = "line") -> LimitExceededError:
+    return LimitExceededError(
+        f"{name_of(path)}, {what} {number}: a {what} may have {MAX_LINE_CHARACTERS:,} characters; "
+        "split it into paragraphs"
+    )
+
+
 def mostly(shape: re.Pattern[str], item: str, text: str) -> bool:
-    """Whether four in five of the text's first items have this shape."""
-    fits = [bool(shape.fullmatch(found[0])) for found in islice(re.finditer(item, text), 100)]
-    return bool(fits) and sum(fits) >= 0.8 * len(fits)
+    """Whether four in five of the text's first items have this shape. No long item has it."""
+    items = [found[0] for found in islice(re.finditer(item, text), 100)]
+    return bool(items) and sum(len(it) < 1000 and bool(shape.fullmatch(it)) for it in items) >= 0.8 * len(
+        items
+    )
 
 
 def read_lines(path: Source, encoding: str = "utf-8") -> Iterator[str]:
@@ -55,40 +67,56 @@ def split_lines(block: str) -> list[str]:
 
 def read_text(path: Source, encoding: str = "utf-8", option: str = "--encoding") -> str:
     """A whole gold file or word list, with every kind of line end as LF."""
-    text = "".join(read_blocks(path, encoding, option=option))
+    text = "".join(read_pieces(path, encoding, option=option))
     return text.replace("\r\n", "\n").replace("\r", "\n").replace("\n\ufeff", "\n")
 
 
 def read_blocks(
     path: Source, encoding: str = "utf-8", on_read: OnRead | None = None, option: str = "--encoding"
 ) -> Iterator[str]:
-    """Streams runs of whole lines, without a BOM. From a pipe, a run is whatever has arrived.
+    """Streams runs of whole lines. From a pipe, a run is whatever has arrived."""
+    return whole_lines(read_pieces(path, encoding, on_read, option), path)
 
-    `option` is what an error tells the user to change.
-    """
+
+def whole_lines(pieces: Iterable[str], path: Source) -> Iterator[str]:
+    """Regroups pieces of text into runs of whole lines. CR ends lines only in a file that has no LF."""
+    unfinished, lines_before, ends_in_cr = "", 0, False
+    for piece in pieces:
+        if not lines_before and len(unfinished) + len(piece) > MAX_LINE_CHARACTERS and "\r" in unfinished:
+            piece, unfinished, ends_in_cr = unfinished + piece, "", "\n" not in piece
+        if ends_in_cr:
+            piece = piece.replace("\r", "\n")
+        first_end = piece.find("\n")
+        if len(unfinished) + (len(piece) if first_end < 0 else first_end) > MAX_LINE_CHARACTERS:
+            raise too_long(path, lines_before + 1)
+        lines, line_end, rest = piece.rpartition("\n")
+        if line_end:
+            yield f"{unfinished}{lines}\n"
+            unfinished, lines_before = "", lines_before + piece.count("\n")
+        unfinished += rest
+    if unfinished:
+        yield unfinished if lines_before else unfinished.replace("\r", "\n")  # as Excel for Mac ends lines
+
+
+def read_pieces(
+    path: Source, encoding: str = "utf-8", on_read: OnRead | None = None, option: str = "--encoding"
+) -> Iterator[str]:
+    """Streams a file's text as it arrives, without a BOM. An error tells the user to change `option`."""
     try:
         "".encode(encoding)
     except LookupError:
         raise InvalidInputError(f"{option} {encoding} is unknown; try gb18030, big5 or utf-16") from None
-    unfinished: list[str] = []
-    has_line_feeds = False
     try:
-        for index, piece in enumerate(codecs.iterdecode(_read_bytes(path, on_read), encoding)):
-            lines, line_end, rest = (piece if index else piece.removeprefix("\ufeff")).rpartition("\n")
-            if line_end:
-                yield "".join((*unfinished, lines, line_end))
-                unfinished, has_line_feeds = [], True
-            unfinished.append(rest)
+        for index, piece in enumerate(codecs.iterdecode(read_bytes(path, on_read), encoding)):
+            yield piece if index else piece.removeprefix("\ufeff")
     except UnicodeError:
         raise InvalidInputError(
             f"{name_of(path)} is not {encoding.upper()} text; name its encoding with {option}, "
-            "such as utf-8, gb18030 (GBK), big5 or utf-16, or save a spreadsheet as CSV"
+            "such as utf-8, gb18030 (GBK), big5 or utf-16"
         ) from None
-    if last_line := "".join(unfinished):
-        yield last_line if has_line_feeds else last_line.replace("\r", "\n")  # as Excel for Mac ends lines
 
 
-def _read_bytes(path: Source, on_read: OnRead | None) -> Iterator[bytes]:
+def read_bytes(path: Source, on_read: OnRead | None = None) -> Iterator[bytes]:
     try:
         with nullcontext(sys.stdin.buffer) if str(path) == "-" else Path(path).open("rb") as file:
             packed = str(path).lower().endswith(".gz")

@@ -1,19 +1,21 @@
-"""Posts from text, JSON Lines, CSV and TSV, streamed, with their other fields."""
+"""Posts from text, JSON, tables and spreadsheets, streamed, with their other fields."""
 
-import csv
-import json
-from collections.abc import Iterable, Iterator, Mapping
-from io import StringIO
-from itertools import chain, zip_longest
+from collections.abc import Iterator, Mapping
+from itertools import chain
 from typing import Any, NamedTuple
 
 from weiseg.errors import InvalidInputError
-from weiseg.files.lines import OnRead, Source, bad_line, name_of, read_blocks, split_lines, suffix_of
+from weiseg.files.batch import Batch, Table
+from weiseg.files.delimited import DIALECTS, read_delimited
+from weiseg.files.json_posts import read_json
+from weiseg.files.lines import OnRead, Source, read_pieces, split_lines, suffix_of, whole_lines
+from weiseg.files.sheets import SHEET_SUFFIXES, read_workbook
 
-INPUT_FORMATS = ("text", "jsonl", "csv", "tsv")
-_FORMAT_OF_SUFFIX = {"jsonl": "jsonl", "ndjson": "jsonl", "json": "jsonl", "csv": "csv", "tsv": "tsv"}
-_LINES_ABOVE_HEADER = 20
-_CELL_CHARACTERS = 1 << 26
+__all__ = ["INPUT_FORMATS", "Batch", "Record", "Table", "read_batches", "read_records"]
+
+INPUT_FORMATS = ("text", "jsonl", "json", *DIALECTS, "xlsx")
+_FORMAT_OF_SUFFIX = {"jsonl": "json", "ndjson": "json", "json": "json", "csv": "csv", "tsv": "tsv"}
+_FORMAT_OF_SUFFIX |= dict.fromkeys(SHEET_SUFFIXES, "xlsx")
 
 
 class Record(NamedTuple):
@@ -21,33 +23,6 @@ class Record(NamedTuple):
 
     text: str
     fields: Mapping[str, Any]
-
-
-class Table(NamedTuple):
-    """The shape of a CSV or TSV file."""
-
-    columns: tuple[str, ...]
-    delimiter: str
-
-
-class Batch(NamedTuple):
-    """The posts that arrived together. `rows` is None for plain text, and `table` unless it is CSV or TSV."""
-
-    texts: list[str]
-    rows: list[dict[str, Any]] | None = None
-    table: Table | None = None
-    field: str = ""
-    """The key under which `rows` hold the text."""
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        """Lines travel to other processes as one string of UTF-16, which pickles several times faster."""
-        if self.rows is None and self.texts:
-            return _batch_of_lines, ("\n".join(self.texts).encode("utf-16", "surrogatepass"),)
-        return Batch, tuple(self)
-
-
-def _batch_of_lines(packed: bytes) -> Batch:
-    return Batch(packed.decode("utf-16", "surrogatepass").split("\n"))
 
 
 def read_records(
@@ -68,119 +43,24 @@ def read_batches(
     """Streams posts, never waiting for more input while some are ready.
 
     The format is `input_format`, or else what the extension says. Any other file is plain text, a post
-    a line, unless a `field` is named: then it is JSON Lines if it starts with `{`, and a table if not.
+    a line, unless a `field` is named: then it is JSON if it starts with an object, and a table if not.
     """
-    blocks = read_blocks(path, encoding, on_read)
-    first = next(blocks, None)
-    if first is None:
+    if input_format and input_format not in INPUT_FORMATS:
+        raise InvalidInputError(f"the input format must be one of {', '.join(INPUT_FORMATS)}")
+    input_format = input_format or _FORMAT_OF_SUFFIX.get(suffix_of(path), None if field else "text")
+    field = field or "text"
+    if input_format == "xlsx":
+        yield from read_workbook(path, field, on_read)
         return
-    blocks = chain([first], blocks)
-    input_format = input_format or _FORMAT_OF_SUFFIX.get(suffix_of(path))
-    if input_format is None and field is not None:
-        input_format = "jsonl" if first.lstrip().startswith("{") else "csv"
-    if input_format == "jsonl":
-        yield from _read_json_lines(blocks, path, field or "text")
-    elif input_format in {"csv", "tsv"}:
-        yield from _read_table(
-            _Lines(blocks), path, field or "text", "\t,;" if input_format == "tsv" else ",;\t"
-        )
-    else:
-        yield from (Batch(split_lines(block)) for block in blocks)
-
-
-def _read_json_lines(blocks: Iterable[str], path: Source, field: str) -> Iterator[Batch]:
-    number = 0
-    for block in blocks:
-        texts, rows = [], []
-        for line in split_lines(block):
-            number += 1
-            if not line.strip():
-                continue
-            try:
-                row = json.loads(line)
-            except (ValueError, RecursionError):
-                row = None
-            if not isinstance(row, dict):
-                raise bad_line(path, number, "not a JSON object; JSON Lines has one whole object a line")
-            if field not in row:
-                raise bad_line(path, number, f"no field {field!r}; {_name_one_of(row)}")
-            if not isinstance(row[field], str | None):
-                raise bad_line(path, number, f"the field {field!r} is not a string")
-            texts.append(row[field] or "")
-            rows.append(row)
-        yield Batch(texts, rows, None, field)
-
-
-class _Lines(Iterator[str]):
-    """Lines with their ends, as `csv` wants them, that can tell whether more have arrived."""
-
-    def __init__(self, blocks: Iterator[str]) -> None:
-        self._blocks = blocks
-        self.waiting: list[str] = []
-        self.last = ""
-        self.count = 0
-
-    def __next__(self) -> str:
-        if not self.waiting:
-            self.waiting = StringIO(next(self._blocks), newline="").readlines()[::-1]
-        self.count += 1
-        self.last = self.waiting.pop()
-        return self.last
-
-
-def _read_table(lines: _Lines, path: Source, field: str, delimiters: str) -> Iterator[Batch]:
-    csv.field_size_limit(max(csv.field_size_limit(), _CELL_CHARACTERS))
-    table, position = _find_header(lines, path, field, delimiters)
-    width = len(table.columns)
-    reader = csv.reader(lines, delimiter=table.delimiter, strict=True)
-    texts: list[str] = []
-    rows: list[dict[str, Any]] = []
-    while True:
-        if not lines.waiting:
-            yield Batch(texts, rows, table, table.columns[position])
-            texts, rows = [], []
-        number = lines.count + 1
-        try:
-            cells = next(reader)
-        except StopIteration:
-            return
-        except csv.Error:
-            if table.delimiter != "\t" or lines.count > number:
-                raise bad_line(
-                    path, number, 'a quote is not closed, or one inside a cell is not doubled ("")'
-                ) from None
-            cells = lines.last.rstrip("\r\n").split("\t")  # many programs write TSV without any quoting
-        if not "".join(cells).strip():
-            continue
-        if len(cells) <= position or any(cells[width:]):
-            raise bad_line(
-                path,
-                number,
-                f"{len(cells)} cells under a header of {width}; "
-                f"a cell that holds {table.delimiter!r} or a line break must be in quotes",
-            )
-        texts.append(cells[position])
-        rows.append(dict(zip_longest(table.columns, cells[:width], fillvalue="")))
-
-
-def _find_header(lines: _Lines, path: Source, field: str, delimiters: str) -> tuple[Table, int]:
-    """The header is the first row that names the field; what stands above it is a title."""
-    widest: list[str] = []
-    for _, line in zip(range(_LINES_ABOVE_HEADER), lines, strict=False):
-        for delimiter in delimiters:
-            columns = [cell.strip() for cell in next(csv.reader([line], delimiter=delimiter))]
-            while columns and not columns[-1]:
-                columns.pop()
-            widest = max(widest, columns, key=len)
-            names = columns if field in columns else [column.casefold() for column in columns]
-            wanted = field if field in columns else field.casefold()
-            if wanted not in names:
-                continue
-            if len(set(columns)) < len(columns):
-                raise bad_line(path, lines.count, "two columns have the same name, or none; rename one")
-            return Table(tuple(columns), delimiter), names.index(wanted)
-    raise InvalidInputError(f"{name_of(path)} has no header with a column {field!r}; {_name_one_of(widest)}")
-
-
-def _name_one_of(names: Iterable[str]) -> str:
-    return f"name the one that holds the posts with --field ({', '.join(name[:20] for name in names)[:200]})"
+    pieces = read_pieces(path, encoding, on_read)
+    if input_format == "text":
+        yield from (Batch(split_lines(block)) for block in whole_lines(pieces, path))
+        return
+    start = next((piece for piece in pieces if piece.strip()), "")
+    pieces = chain([start], pieces)
+    if input_format is None:
+        input_format = "json" if start.lstrip("[ \t\r\n")[:1] in {"{", ""} else "csv"
+    if input_format in {"json", "jsonl"}:
+        yield from read_json(start, pieces, path, field)
+    elif start:
+        yield from read_delimited(whole_lines(pieces, path), path, field, DIALECTS[input_format])

@@ -1,16 +1,18 @@
-"""Words between spaces, as in the PKU, MSR and CTB corpora, and a tagged character a line."""
+"""Words between spaces, as in the PKU, MSR and CTB corpora, with or without parts of speech."""
 
 import re
 from collections.abc import Iterator
 
 from weiseg.data.sentence import Sentence
-from weiseg.errors import InvalidInputError
 from weiseg.files.label import Label, on_one_line
-from weiseg.files.lines import Source, bad_line, mostly, name_of
+from weiseg.files.lines import MAX_LINE_CHARACTERS, Source, mostly, too_long
 
 _INNER_UNDERSCORE = re.compile(r"(?<=[^_])_(?=[^_])")
-_TAGGED_CHARACTER = re.compile(r"\s*(\S*)\s+([BMIES])(?:[-_]\S+)?\s*", re.IGNORECASE)
-_WORD_WITH_PART_OF_SPEECH = re.compile(r".+(?:/[A-Za-z]{1,5}|_[A-Z]{1,4})")
+# People's Daily brackets a compound name: `[中央/n 电台/n]nt`. Its parts are the words.
+_SLASH_TAG = re.compile(r"(?:\[(?=.+/))?(.+?)/[A-Za-z][A-Za-z0-9-]{0,9}(?:\]/?[A-Za-z]+)?")
+_UNDERSCORE_TAG = re.compile(r"(.+)_[A-Za-z][A-Za-z0-9-]{0,9}")
+_VIETNAMESE_UNDERSCORE_TAG = re.compile(r"(.+)_[A-Z]{1,5}")
+_PEOPLES_DAILY_ID = re.compile(r"\d{8}-\d\d-\d{3}-\d{3}")
 
 
 def format_spaced(label: Label) -> str:
@@ -18,40 +20,17 @@ def format_spaced(label: Label) -> str:
 
 
 def parse_spaced(text: str, path: Source, language: str) -> Iterator[Label]:
-    if mostly(_WORD_WITH_PART_OF_SPEECH, r"\S+", text):
-        raise InvalidInputError(
-            f"{name_of(path)} has a part of speech after each word, as in 好/a or 好_VA; remove those"
-        )
-    for line in text.split("\n"):
+    shapes = _SLASH_TAG, _VIETNAMESE_UNDERSCORE_TAG if language == "vi" else _UNDERSCORE_TAG
+    with_tag = next((shape for shape in shapes if mostly(shape, r"\S+", text)), None)
+    for number, line in enumerate(text.split("\n"), 1):
+        if len(line) > MAX_LINE_CHARACTERS:
+            raise too_long(path, number)
         words = line.split()
+        if with_tag and words:
+            words = [found[1] if (found := with_tag.fullmatch(word)) else word for word in words]
+            if _PEOPLES_DAILY_ID.fullmatch(words[0]):
+                del words[0]
         if language == "vi":
             words = [_INNER_UNDERSCORE.sub(" ", word) for word in words]
         if words:
             yield Label(Sentence.from_words(words, language))
-
-
-def is_tagged(text: str) -> bool:
-    return mostly(_TAGGED_CHARACTER, r"\S.*", text)
-
-
-def parse_tagged(text: str, path: Source, language: str) -> Iterator[Label]:
-    """Reads BMES, BIES or BI tags. A blank line ends a sentence."""
-    words: list[str] = []
-    inside_word = False
-    for number, line in enumerate([*text.split("\n"), ""], 1):
-        if not line.strip():
-            if words:
-                yield Label(Sentence.from_words(words, language))
-            words, inside_word = [], False
-            continue
-        tagged = _TAGGED_CHARACTER.fullmatch(line)
-        if not tagged:
-            raise bad_line(path, number, "expected a character and one of the tags B, M, I, E and S")
-        unit, tag = tagged[1], tagged[2].upper()
-        if tag in "BS":
-            words += [unit] if unit else []
-        elif inside_word and words:
-            words[-1] += f" {unit}" if language == "vi" or not unit else unit
-        else:
-            raise bad_line(path, number, f"the tag {tag} continues a word, but no B has begun one")
-        inside_word = tag not in "ES"

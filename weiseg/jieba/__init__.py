@@ -74,10 +74,10 @@ class Tokenizer:
     def load_userdict(self, f: str | os.PathLike[str] | Iterable[Text]) -> None:
         """Adds the entries of a UTF-8 file, named or open."""
         if isinstance(f, str | os.PathLike):
-            self._add(read_words(os.fspath(f)))
+            self._add(read_words(os.fspath(f), zero_bans=True))
         else:
             text = "\n".join(_decoded(line).removeprefix("\ufeff").rstrip("\r\n") for line in f)
-            self._add(parse_words(text, "the dictionary"))
+            self._add(parse_words(text, "the dictionary", zero_bans=True))
 
     def add_word(self, word: Text, freq: int | str | None = None, tag: str | None = None) -> None:
         self._add([Entry(_decoded(word), None if freq is None else int(freq), tag or "")])
