@@ -15,7 +15,7 @@ from benchmarks.common import in_calls, parser_with_model
 from tests.support.processes import Server, resident_mib
 from weiseg.v1.segmenter_pb2 import SegmentRequest
 
-SECONDS = 5
+SECONDS = 4
 DEADLINE_SECONDS = 2
 LOADS = (0.25, 0.5, 0.75, 0.9, 1.0, 1.25, 1.5, 2.0)
 POSTS_PER_CALL = 500
@@ -71,9 +71,7 @@ async def report_load(send, posts):
     capacity = await closed_loop(send, requests, 500)
     rows = [await open_loop(send, requests, load * capacity) for load in LOADS]
     peak = max(useful for useful, *_ in rows)
-    print(
-        f"Calls of {POSTS_PER_CALL} posts, {SECONDS} s a load. Target: 90% of the peak at twice the load.\n"
-    )
+    print(f"Calls of {POSTS_PER_CALL} posts, {SECONDS} s a load.\n")
     print("| Offered | Calls/s | Answered/s | Of the peak | Median ms | p99 ms | Refused | Failed |")
     print("|---|---|---|---|---|---|---|---|")
     for load, (useful, median, p99, refused, failed) in zip(LOADS, rows, strict=True):

@@ -1,21 +1,24 @@
-"""The segmenter over gRPC, beside an empty handler on the same stack and beside `cut_batch`."""
+"""The segmenter over gRPC and HTTP, beside an empty handler and beside `cut_batch`, by the server's CPU time."""
 
 import asyncio
+import http.client
 import multiprocessing
 import statistics
 import tempfile
 import time
+from functools import partial
 
 import grpc
+import orjson
 import psutil
 
-from benchmarks.common import gold, in_calls, parser_with_model, posts
+from benchmarks.common import gold, in_calls, parser_with_model, posts, print_table
 from tests.support.processes import Server, resident_mib
 from weiseg import Segmenter
 from weiseg.client.segmenter import AsyncSegmenterClient, SegmenterClient
 from weiseg.v1 import segmenter_pb2, segmenter_pb2_grpc
 
-ROUNDS = 5
+HTTP_PATH = "/weiseg.v1.SegmenterService/Segment"
 TEXTS_PER_CALL = 1000
 
 
@@ -59,15 +62,12 @@ async def asyncio_latencies(addresses, texts):
     return seconds
 
 
-def report_latency(name, ours, empty):
+def latency_row(client, ours, empty):
     (median, p99), (empty_median, empty_p99) = (
         [1e6 * statistics.quantiles(seconds[100:], n=100)[rank] for rank in (49, 98)]
         for seconds in (ours, empty)
     )
-    print(
-        f"| one sentence a call, {name} client: median (p99) | {median:.0f} ({p99:.0f}) µs "
-        f"| empty handler: {empty_median:.0f} ({empty_p99:.0f}) µs | {median / empty_median:.2f}× | ≤ 1.5× |"
-    )
+    return client, f"{median:.0f} ({p99:.0f})", f"{empty_median:.0f} ({empty_p99:.0f})", median / empty_median
 
 
 def cpu_seconds(process, work):
@@ -76,55 +76,75 @@ def cpu_seconds(process, work):
     return sum(process.cpu_times()[:2]) - before
 
 
-def report_throughput(name, texts, segmenter, server):
+def throughput_rows(name, texts, segmenter, server, rounds):
     calls, client = in_calls(texts, TEXTS_PER_CALL), SegmenterClient(server.address)
+    connection = http.client.HTTPConnection("127.0.0.1", server.ports["http"])
 
-    async def stream():
-        async with AsyncSegmenterClient(server.address) as streaming:
-            async for _ in streaming.segment_stream(calls, words=False):
-                pass
+    def over_grpc(words):
+        for call in calls:
+            client.segment(call, words)
 
-    ways = {
-        "batched, offsets": lambda: [client.segment(call, words=False) for call in calls],
-        "batched, words too": lambda: [client.segment(call) for call in calls],
-        "streamed, offsets": lambda: list(client.segment_stream(calls, words=False)),
-        "streamed, offsets, asyncio client": lambda: asyncio.run(stream()),
+    def over_http(words):
+        for call in calls:
+            body = orjson.dumps({"texts": call, "includeWords": words})
+            connection.request("POST", HTTP_PATH, body, {"Content-Type": "application/json"})
+            reply = connection.getresponse()
+            assert reply.read() and reply.status == 200
+
+    here, there = psutil.Process(), psutil.Process(server.process.pid)
+    jobs = {
+        "`cut_batch`": (here, lambda: sum(len(segmenter.cut_batch(call)) for call in calls)),
+        "gRPC, offsets": (there, partial(over_grpc, False)),
+        "gRPC, words too": (there, partial(over_grpc, True)),
+        "gRPC stream, offsets": (there, lambda: sum(1 for _ in client.segment_stream(calls, words=False))),
+        "HTTP, offsets": (there, partial(over_http, False)),
+        "HTTP, words too": (there, partial(over_http, True)),
     }
-    serving, local, remote = psutil.Process(server.process.pid), [], {way: [] for way in ways}
-    for _ in range(ROUNDS):
-        local.append(
-            cpu_seconds(psutil.Process(), lambda: sum(len(segmenter.cut_batch(call)) for call in calls))
-        )
-        for way, work in ways.items():
-            remote[way].append(cpu_seconds(serving, work))
-    millions, baseline = sum(map(len, texts)) / 1e6, statistics.median(local)
-    for way, seconds in remote.items():
-        median = statistics.median(seconds)
-        print(
-            f"| {way}, {name} | {millions / median:.2f} M characters/s of server CPU "
-            f"| `cut_batch`: {millions / baseline:.2f} | {baseline / median:.0%} | ≥ 70% |"
-        )
+    taken = [{job: cpu_seconds(*jobs[job]) for job in jobs} for _ in range(rounds)]
+    seconds = {job: statistics.median(one[job] for one in taken) for job in jobs}
+    for job in jobs:
+        share = f"{seconds['`cut_batch`'] / seconds[job]:.0%}"
+        of_grpc = f"{seconds[job.replace('HTTP', 'gRPC')] / seconds[job]:.0%}" if "HTTP" in job else ""
+        yield name, job, sum(map(len, texts)) / 1e6 / seconds[job], share, of_grpc
 
 
 def main():
-    options = parser_with_model(__doc__).parse_args()
+    parser = parser_with_model(__doc__)
+    parser.add_argument("--rounds", type=int, default=5)
+    options = parser.parse_args()
     sentences = [sentence.text for sentence in gold(options.data, "nlpcc2016", "dev")]
+    corpora = {"nlpcc2016": sentences * 15, "weibo-stream": posts(options.data, 30_000)}
     segmenter = Segmenter.load(options.model)
     segmenter.warm_up()
     ours, theirs = multiprocessing.Pipe()
     multiprocessing.get_context("spawn").Process(target=serve_empty, args=(theirs,), daemon=True).start()
     with (
         tempfile.TemporaryDirectory() as folder,
-        Server(folder, "segmenter", "--model", options.model) as server,
+        Server(folder, "segmenter", "--model", options.model, "--http-port", 0) as server,
     ):
         addresses = [server.address, ours.recv()]
-        print("| gRPC | weiseg | Baseline | Ratio | Target |\n|---|---|---|---|---|")
-        report_latency("blocking", *blocking_latencies(addresses, sentences * 2))
-        report_latency("asyncio", *asyncio.run(asyncio_latencies(addresses, sentences * 2)))
-        report_throughput("nlpcc2016", sentences * 15, segmenter, server)
-        report_throughput("weibo-stream", posts(options.data, 30_000), segmenter, server)
-        megabytes = resident_mib(server.process.pid) * 2**20 / 1e6
-        print(f"| the server's memory after all that | {megabytes:.0f} MB | | | ≤ 300 MB |")
+        print_table(
+            ["One sentence a call", "Median (p99) µs", "An empty handler's", "Ratio"],
+            [
+                latency_row("blocking client", *blocking_latencies(addresses, sentences)),
+                latency_row("asyncio client", *asyncio.run(asyncio_latencies(addresses, sentences))),
+            ],
+        )
+        print_table(
+            [
+                "Text",
+                f"{TEXTS_PER_CALL:,} texts a call",
+                "M characters a CPU second",
+                "Of `cut_batch`",
+                "Of gRPC",
+            ],
+            [
+                row
+                for name, texts in corpora.items()
+                for row in throughput_rows(name, texts, segmenter, server, options.rounds)
+            ],
+        )
+        print(f"The server's memory after all that: {resident_mib(server.process.pid) * 2**20 / 1e6:.0f} MB")
 
 
 if __name__ == "__main__":

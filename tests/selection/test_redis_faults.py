@@ -43,7 +43,15 @@ def test_it_follows_its_url_to_a_new_primary(start):
 
 def test_it_finds_a_cluster_whose_addresses_all_changed(start):
     nodes = [
-        start(Redis, "--cluster-enabled", "yes", "--cluster-port", free_port(), "--cluster-announce-ip", "127.0.0.1")
+        start(
+            Redis,
+            "--cluster-enabled",
+            "yes",
+            "--cluster-port",
+            free_port(),
+            "--cluster-announce-ip",
+            "127.0.0.1",
+        )
         for _ in range(2)
     ]
     for node in nodes:

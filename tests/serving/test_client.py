@@ -103,7 +103,9 @@ def test_a_name_that_did_not_resolve_is_asked_for_again(server, monkeypatch):
     monkeypatch.setattr(base, "_REOPEN_SECONDS", 0)
     with (
         name_server() as dns,
-        SegmenterClient(f"dns://127.0.0.1:{dns.server_address[1]}/weiseg.test.:{server.ports['grpc']}") as client,
+        SegmenterClient(
+            f"dns://127.0.0.1:{dns.server_address[1]}/weiseg.test.:{server.ports['grpc']}"
+        ) as client,
     ):
         with pytest.raises(UnavailableError):
             list(client.segment_stream([["好"]]))

@@ -36,7 +36,9 @@ def test_every_service_answers_and_is_counted(server, trainer):
     before = server.metric("weiseg_calls_total", method="ListJobs", code="OK")
     assert server.post("TrainerService/ListJobs", {}).body.keys() == {"jobs"}
     assert server.metric("weiseg_calls_total", method="ListJobs", code="OK") == before + 1
-    assert server.post("AccessService/GetRights", {}).body == {"rights": ["segment", "label", "select", "train"]}
+    assert server.post("AccessService/GetRights", {}).body == {
+        "rights": ["segment", "label", "select", "train"]
+    }
 
 
 def test_a_body_may_be_compressed(server):
@@ -55,7 +57,9 @@ def test_a_body_may_be_compressed(server):
         ('{"texts": ["机密"]}'.encode("gb18030"), {}, 400, "UTF-8"),
         (b'{"texts": ["\\ud800"]}', {}, 400, "UTF-8"),
         ({"texts": [""] * 10_001}, {}, 400, "10,000"),
-        pytest.param(gzip.compress(b" " * (9 << 20)), {"Content-Encoding": "gzip"}, 400, "size limit", id="large"),
+        pytest.param(
+            gzip.compress(b" " * (9 << 20)), {"Content-Encoding": "gzip"}, 400, "size limit", id="large"
+        ),
         ({"dictionaries": ["absent"]}, {}, 404, "no dictionary absent"),
         ({}, {"Connect-Timeout-Ms": "soon"}, 400, "Connect-Timeout-Ms"),
         ({"texts": ["机密"]}, {"Connect-Timeout-Ms": "0"}, 504, "ran out|deadline"),

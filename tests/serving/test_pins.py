@@ -26,7 +26,9 @@ def test_shipped_models_answer_by_name_or_id(client):
         client.cut("好", model="../zh")
 
 
-def test_a_pin_outlives_a_promotion_and_a_restart_until_it_is_released(start, library, small_bundle, tmp_path):
+def test_a_pin_outlives_a_promotion_and_a_restart_until_it_is_released(
+    start, library, small_bundle, tmp_path
+):
     old = small_bundle.id
     newer = write_bundle(tmp_path, replace(small_bundle.manifest, credits=["newer"]), small_bundle.contents)
     trainer = start(Server, "trainer")

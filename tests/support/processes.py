@@ -195,7 +195,9 @@ class Server(Process):
         """Calls, say, "SegmenterService/Segment" on the --http-port. `body` is bytes, or what JSON can hold."""
         address = ("127.0.0.1", self.ports["http"])
         connection = (
-            http.client.HTTPSConnection(*address, context=tls) if tls else http.client.HTTPConnection(*address)
+            http.client.HTTPSConnection(*address, context=tls)
+            if tls
+            else http.client.HTTPConnection(*address)
         )
         content = body if isinstance(body, bytes) else json.dumps(body)
         with closing(connection):

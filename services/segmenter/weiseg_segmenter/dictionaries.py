@@ -9,6 +9,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from google.protobuf.message import DecodeError
+
 from weiseg.client.trainer import AsyncTrainerClient
 from weiseg.data.checks import check_name
 from weiseg.decoding.dictionary import Dictionary
@@ -19,8 +21,6 @@ from weiseg.v1 import trainer_pb2
 from weiseg.v1.segmenter_pb2 import DictionaryEntry
 from weiseg.wire.entries import compile_messages
 from weiseg.wire.trainer import dictionary_version
-
-_SLICE_BYTES = 1 << 18
 
 log = logging.getLogger("weiseg.segmenter")
 
@@ -74,17 +74,12 @@ class Dictionaries:
 
 
 def _entries(path: Path) -> Iterator[DictionaryEntry]:
-    """Parsed a slice at a time: as messages, two million entries would take 300 MB."""
+    """A generator, so that the file and its messages are freed before the tables are built."""
     content = path.read_bytes()
-    if dictionary_version(content) != path.name:
-        raise DamagedBundleError(f"dictionary {path.name} does not match its checksum")
-    start = end = 0
-    while start < len(content):
-        # Each entry is a one-byte tag, its length as a varint, and that many bytes.
-        while end < min(start + _SLICE_BYTES, len(content)):
-            length, shift, end = 0, 0, end + 1
-            while content[end] > 0x7F:
-                length, shift, end = length | (content[end] & 0x7F) << shift, shift + 7, end + 1
-            end += 1 + (length | content[end] << shift)
-        yield from trainer_pb2.DictionaryFile.FromString(content[start:end]).entries
-        start = end
+    with suppress(DecodeError):
+        if dictionary_version(content) == path.name:
+            entries = trainer_pb2.DictionaryFile.FromString(content).entries
+            del content
+            yield from entries
+            return
+    raise DamagedBundleError(f"dictionary {path.name} does not match its checksum")
