@@ -14,8 +14,10 @@ from weiseg.wire.columns import Columns
 from weiseg_segmenter.answering import Options, answer_together
 
 BATCH_CHARACTERS = 1 << 16
-INLINE_CHARACTERS = 8192
-"""Up to this much waiting text runs on the event loop: the trip to a thread would cost more than it frees."""
+INLINE_SECONDS = 0.01
+"""Work up to this long runs on the event loop: the trip to a thread would cost more than it frees."""
+_TIMED_CHARACTERS = 4096
+"""A smaller batch says little about the time that a character takes."""
 
 _SIZES = [4**power for power in range(11)]
 _BATCH_CALLS = Histogram("weiseg_segmenter_batch_calls", "Calls that shared a batch", buckets=_SIZES[:5])
@@ -46,7 +48,7 @@ class Batcher:
         # Two totals, so that each has one writer and neither needs a lock.
         self._queued_size = self._taken_size = 0
         self._busy = False
-        self._seconds_per_character = 0.0
+        self._seconds_per_character = 1e-6
         self._loop = asyncio.get_running_loop()
         self._worker = ThreadPoolExecutor(1, "segmenter")
         _WAITING.set_function(self._waiting_size)
@@ -84,7 +86,7 @@ class Batcher:
             self._loop.call_soon(self._start)
 
     def _start(self) -> None:
-        if self._waiting_size() <= INLINE_CHARACTERS:
+        if self._waiting_size() * self._seconds_per_character <= INLINE_SECONDS:
             self._deliver(*self._run_batch())
             self._schedule()
         else:
@@ -93,12 +95,7 @@ class Batcher:
     def _work(self) -> None:
         """Takes the next batch by itself, so that it never waits for a loop that is busy with an overload."""
         while self._waiting:
-            started = monotonic()
-            answers, size, waited = self._run_batch()
-            if size > INLINE_CHARACTERS:
-                pace = (monotonic() - started) / size
-                self._seconds_per_character += (pace - self._seconds_per_character) / 4
-            self._loop.call_soon_threadsafe(self._deliver, answers, size, waited)
+            self._loop.call_soon_threadsafe(self._deliver, *self._run_batch())
 
     def _run_batch(self) -> tuple[_Answers, int, float]:
         """Gives the answers, the batch's size, and the longest wait."""
@@ -121,6 +118,8 @@ class Batcher:
                 answers += zip(calls, answer_together(options, [call.texts for call in calls]), strict=True)
             except Exception as error:
                 answers += [(call, error) for call in calls]
+        if size > _TIMED_CHARACTERS:
+            self._seconds_per_character += ((monotonic() - now) / size - self._seconds_per_character) / 4
         return answers, size, waited
 
     def _deliver(self, answers: _Answers, size: int, waited: float) -> None:
