@@ -1,4 +1,4 @@
-"""The segmenter over gRPC and HTTP, beside an empty handler and beside `cut_batch`, by the server's CPU time."""
+"""The segmenter over gRPC and HTTP, beside an empty handler and beside `cut_batch`."""
 
 import asyncio
 import http.client

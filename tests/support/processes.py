@@ -192,7 +192,7 @@ class Server(Process):
         return reply.status == reply.SERVING
 
     def post(self, call, body, headers=None, tls=None, method="POST"):
-        """Calls, say, "SegmenterService/Segment" on the --http-port. `body` is bytes, or what JSON can hold."""
+        """Calls, say, "SegmenterService/Segment" on the --http-port. `body` is bytes, or a JSON value."""
         address = ("127.0.0.1", self.ports["http"])
         connection = (
             http.client.HTTPSConnection(*address, context=tls)
