@@ -1,28 +1,28 @@
-"""The one path from text to words: scan, look up, score, decode."""
+"""The library's interface: a model with its options, and the ways to call it."""
 
 import copy
+import math
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache, cached_property
 from itertools import chain, pairwise
-from typing import Any, NamedTuple, Self, TypeVar
+from typing import Any, Literal, NamedTuple, Self, TypeVar
 
 import numpy as np
 
 from weiseg.data.checks import as_list
 from weiseg.data.entry import Entry
-from weiseg.data.tokens import Offsets, Spans, Token, by_text, concatenate
-from weiseg.decoding import output
-from weiseg.decoding import single as short
-from weiseg.decoding.dictionary import NO_MATCHES, Dictionary, Matches, known_lengths
+from weiseg.data.tokens import Offsets, Spans, Term, Token, by_text, concatenate
+from weiseg.decoding import output, single, terms
+from weiseg.decoding.decoder import Decoder
+from weiseg.decoding.dictionary import Dictionary, learned_words
 from weiseg.errors import InvalidInputError
-from weiseg.kernels.arrays import Floats
+from weiseg.kernels.arrays import Floats, Shorts
 from weiseg.model import lattice
 from weiseg.model.bundle import Bundle
-from weiseg.model.features import look_up
-from weiseg.model.loaded import Model, Scorer
-from weiseg.model.network import Network
+from weiseg.model.features import Tables, look_up
+from weiseg.model.loaded import NO_CORRECTIONS, Model
 from weiseg.text.scan import Units, lengths_of, topic_spans
 
 CHUNK_CHARACTERS = 1 << 16
@@ -39,6 +39,16 @@ class Analysis(NamedTuple):
     """[unit, tag] over B, M, E and S."""
 
 
+class Margins(NamedTuple):
+    """How sure the model is of each gap of a batch."""
+
+    units: Units
+    words: Shorts
+    """The listed words among the units, as in `Features`."""
+    margins: Floats
+    """The log-odds of the best path that cuts the gap after each unit, against the best that does not."""
+
+
 class Segmenter:
     """Splits text into words. It is thread-safe, and pickles with its model and dictionaries."""
 
@@ -48,8 +58,11 @@ class Segmenter:
         self.bundle, self.threads = bundle, threads
         self.rules = dict(bundle.manifest.rules)
         self.dictionaries: tuple[Dictionary, ...] = ()
+        self.lstm_everywhere = False
         self._model = Model(bundle)
         self._scanner = bundle.manifest.scanner()
+        with self._model.loading("words"):
+            self._learned_words = Dictionary(learned_words(bundle))
 
     @classmethod
     def load(
@@ -58,13 +71,17 @@ class Segmenter:
         user_words: Iterable[str | Entry] | Dictionary = (),
         threads: int = 1,
         rules: Mapping[str, bool] | None = None,
+        lstm_everywhere: bool = False,
     ) -> Self:
         """Loads a shipped model by name, or a bundle's folder. `threads` share large batches."""
         words = user_words if isinstance(user_words, Dictionary) else Dictionary(user_words)
-        return cls(Bundle.open(model), threads).with_options([words], rules)
+        return cls(Bundle.open(model), threads).with_options([words], rules, lstm_everywhere)
 
     def with_options(
-        self, dictionaries: Sequence[Dictionary] | None = None, rules: Mapping[str, bool] | None = None
+        self,
+        dictionaries: Sequence[Dictionary] | None = None,
+        rules: Mapping[str, bool] | None = None,
+        lstm_everywhere: bool | None = None,
     ) -> Self:
         """A segmenter that shares this one's model. For a word in two dictionaries, the later counts."""
         other = copy.copy(self)
@@ -72,27 +89,31 @@ class Segmenter:
             other.dictionaries = tuple(filter(len, dictionaries))
         if rules:
             other.rules = {**self.rules, **rules}
-            other._scanner = self.bundle.manifest.scanner(rules=other.rules)
+            other._scanner = self.bundle.manifest.scanner(other.rules)
+        if lstm_everywhere is not None:
+            other.lstm_everywhere = lstm_everywhere
         return other
 
     def cut(self, text: str, search: bool = False) -> list[str]:
-        """The words of a text. `search` adds the listed words inside long words."""
-        if short_cut := self._short_cut_for(text):
-            return short_cut.words(text, search)
-        return self._decode((text,), search).tokens.flat_words()
+        """The words of a text. `search` adds the other words that a query for it may have."""
+        if decoder := self._single_for(text, search):
+            return decoder.words(text, bool(search))
+        return self._tokens((text,), search).flat_words()
 
     def cut_batch(self, texts: Iterable[str], search: bool = False) -> list[list[str]]:
         """As `cut` for each text, but several times faster."""
-        return list(chain(*self._map(lambda chunk: self._decode(chunk, search).tokens.words(), texts)))
+        return list(chain(*self._map(lambda chunk: self._tokens(chunk, search).words(), texts)))
 
     def join_batch(self, texts: Iterable[str], search: bool = False) -> list[str]:
         """Each text's words on one line, with `_` for the spaces inside a word."""
-        return list(chain(*self._map(lambda chunk: self._decode(chunk, search).tokens.lines(), texts)))
+        return list(chain(*self._map(lambda chunk: self._tokens(chunk, search).lines(), texts)))
 
     def tokenize(
         self, text: str, search: bool = False, confidence: bool = False, offsets: Offsets = "codepoint"
     ) -> list[Token]:
         """The words of a text with their offsets and kinds."""
+        if not confidence and offsets == "codepoint" and (decoder := self._single_for(text, search)):
+            return decoder.tokens(text, bool(search))
         return self._spans((text,), search, confidence, offsets, words=True).tokens()
 
     def tokenize_batch(
@@ -108,6 +129,16 @@ class Segmenter:
 
         return list(chain(*self._map(tokenize_chunk, texts)))
 
+    def terms(self, text: str, search: bool = True, offsets: Offsets = "codepoint") -> list[Term]:
+        """A text's folded words with their positions: for an index or, without `search`, for a query."""
+        return self.terms_batch([text], search, offsets)[0]
+
+    def terms_batch(
+        self, texts: Iterable[str], search: bool = True, offsets: Offsets = "codepoint"
+    ) -> list[list[Term]]:
+        spans = self.spans(texts, search, offsets=offsets, positions=True, terms=True)
+        return by_text(spans.search_terms(), spans.bounds.tolist())
+
     def spans(
         self,
         texts: Iterable[str],
@@ -115,10 +146,20 @@ class Segmenter:
         confidence: bool = False,
         offsets: Offsets = "codepoint",
         words: bool = False,
+        positions: bool = False,
+        terms: bool = False,
     ) -> Spans:
-        """The tokens of all texts as columns, which costs no Python object for each unless it has `words`."""
-        chunks = self._map(lambda chunk: self._spans(chunk, search, confidence, offsets, words), texts)
-        return concatenate(chunks)
+        """The tokens of all texts as columns. Only `words` and `terms` cost a Python object for each."""
+        return concatenate(
+            self._map(
+                lambda chunk: self._spans(chunk, search, confidence, offsets, words, positions, terms), texts
+            )
+        )
+
+    @property
+    def tables(self) -> Tables:
+        """What the model's word lists and raw text say."""
+        return self._model.tables
 
     def topics(self, text: str) -> list[tuple[int, int]]:
         """The span of each #topic#, marks included, in code points."""
@@ -127,60 +168,95 @@ class Segmenter:
     def scan(self, texts: Sequence[str]) -> Units:
         return self._scanner(texts)
 
-    def analyse(self, texts: Sequence[str], scorer: Scorer = "crf") -> Analysis:
-        """The model's own marginals for one batch, under the rules but with no user words."""
-        units, scoring = self._scanner(texts), self._model.scorer(scorer)
-        scores = scoring.scores(units, look_up(units, self._model.tables))
-        return Analysis(units, lattice.marginals(scores, units.gaps, units.bounds, scoring.transitions))
+    def analyse(self, texts: Sequence[str], scorer: Literal["network", "crf"] = "crf") -> Analysis:
+        """The marginals of the served model or of its CRF, for one batch, with no user words.
+
+        A bundle that has no CRF answers with the served model's.
+        """
+        if scorer not in ("network", "crf"):
+            raise InvalidInputError("the scorer must be 'network' or 'crf'")
+        if scorer == "network" or "crf" not in self.bundle.contents:
+            decoded = self._model_decoder.decode(texts)
+            return Analysis(decoded.draft.units, decoded.marginals())
+        units, crf = self._scanner(texts), self._model.crf
+        scores = crf.scores(units, look_up(units, self._model.tables))
+        return Analysis(units, lattice.marginals(scores, units.gaps, units.bounds, crf.transitions))
+
+    def margins(self, texts: Sequence[str], learned: bool = True) -> Margins:
+        """The margins of one batch. Without `learned`: before corrections, learned words and user words."""
+        drafted, decision, _ = (self._decoder if learned else self._base_decoder).decode(texts)
+        return Margins(drafted.units, drafted.features.words, decision.cut.margins)
 
     def warm_up(self) -> None:
         """Compiles or loads the kernels of every option, so that no later call waits for them."""
-        with_words = self.with_options([Dictionary(["预热"])])
-        with_words.tokenize_batch(["预热一下", "。" * 1000], search=True, confidence=True, offsets="utf8")
-        for segmenter in (with_words, self.with_options([])):
-            segmenter.cut("预热")
-            segmenter.tokenize("预热")
+        with_words = self.with_options([Dictionary(["预热"])], lstm_everywhere=True)
+        with_words.tokenize_batch(["预热@一下", "。" * 1000], search=True, confidence=True, offsets="utf8")
+        self.cut("预热")
 
     def __getstate__(self) -> dict[str, Any]:
-        """A copy makes its own `_short_cut`."""
-        return {name: value for name, value in vars(self).items() if name != "_short_cut"}
+        """A copy makes its own decoders."""
+        return {name: value for name, value in vars(self).items() if not name.endswith("_decoder")}
 
     @cached_property
-    def _short_cut(self) -> short.ShortCut | None:
-        scorer, viterbi = self._model.scorer("network"), self.bundle.manifest.settings["viterbi"]
-        if not (isinstance(scorer, Network) and viterbi) or len(self.dictionaries) > 1:
+    def _decoder(self) -> Decoder:
+        return self._new_decoder(self.dictionaries, learned=True)
+
+    @cached_property
+    def _model_decoder(self) -> Decoder:
+        return self._new_decoder((), learned=True)
+
+    @cached_property
+    def _base_decoder(self) -> Decoder:
+        return self._new_decoder((), learned=False)
+
+    @cached_property
+    def _single_decoder(self) -> single.SingleDecoder | None:
+        return single.SingleDecoder(self._decoder, self._latin_is_word) if self._model.has_network else None
+
+    @property
+    def _latin_is_word(self) -> bool:
+        return self.bundle.manifest.language == "vi"
+
+    def _new_decoder(self, dictionaries: Sequence[Dictionary], learned: bool) -> Decoder:
+        weights = self._model.weights
+        if self.lstm_everywhere and self._model.lstm:
+            weights = weights._replace(doubt=math.inf)
+        if not learned:
+            weights = weights._replace(corrections=NO_CORRECTIONS)
+        return Decoder(self._model, weights, self._scanner, [self._learned_words] * learned, dictionaries)
+
+    def _single_for(self, text: str, search: bool) -> single.SingleDecoder | None:
+        if not isinstance(text, str) or len(text) > single.MAX_CHARACTERS:
             return None
-        return short.ShortCut(self._scanner, self._model.tables, scorer, next(iter(self.dictionaries), None))
+        return None if search and ("@" in text or "＠" in text) else self._single_decoder
 
-    def _short_cut_for(self, text: str) -> short.ShortCut | None:
-        return self._short_cut if isinstance(text, str) and len(text) <= short.MAX_CHARACTERS else None
-
-    def _decode(self, texts: Sequence[str], search: bool) -> output.Decoded:
-        units = self._scanner(texts)
-        features = look_up(units, self._model.tables)
-        scoring = self._model.scorer("network")
-        scores, gaps = scoring.scores(units, features), units.gaps
-        if self.bundle.manifest.settings["viterbi"]:
-            margins = lattice.cut_margins(scores, gaps, units.bounds, scoring.transitions)
-        else:
-            margins = lattice.best_tags_alone(scores, gaps)
-        matches = Matches(self.dictionaries, units) if self.dictionaries else None
-        if matches:
-            gaps = matches.constrain(margins, features.words, self._model.tables.has_lexicon)
-        if search:
-            inside = known_lengths(features.words, matches.rows if matches else NO_MATCHES)
-            tokens = output.tokens_of(units, margins, inside)
-        else:
-            tokens = output.tokens_of(units, margins)
-        return output.Decoded(tokens, scores, gaps, scoring.transitions)
+    def _tokens(self, texts: Sequence[str], search: bool) -> output.Tokens:
+        tokens = self._decoder.decode(texts).tokens(search)
+        return terms.with_handle_words(self._decoder, tokens)[0] if search else tokens
 
     def _spans(
-        self, texts: Sequence[str], search: bool, confidence: bool, offsets: Offsets, words: bool
+        self,
+        texts: Sequence[str],
+        search: bool,
+        confidence: bool,
+        offsets: Offsets,
+        words: bool,
+        positions: bool = False,
+        folded: bool = False,
     ) -> Spans:
-        short_cut = len(texts) == 1 and self._short_cut_for(texts[0])
-        decoded = short_cut.decode(texts[0], search) if short_cut else self._decode(texts, search)
-        marginals = decoded.marginals() if confidence else None
-        return decoded.tokens.spans(offsets, marginals, self.bundle.manifest.language == "vi", words)
+        decoded = self._decoder.decode(texts)
+        own = decoded.tokens(search)
+        tokens, rows = terms.with_handle_words(self._decoder, own) if search else (own, slice(None))
+        spans = tokens.spans(offsets, self._latin_is_word, words or folded)
+        columns: dict[str, Any] = {"lstm_units": decoded.lstm_units()}
+        if confidence:
+            columns["confidences"] = output.confidences(own, decoded.marginals())[rows]
+        if positions:
+            columns["positions"], columns["position_lengths"] = (each[rows] for each in terms.positions(own))
+        if folded:
+            columns["terms"] = terms.folded_terms(spans.words or [], self.bundle.manifest.language == "zh")
+            columns["words"] = spans.words if words else None
+        return spans._replace(**columns)
 
     def _map(self, work: Callable[[Sequence[str]], Result], texts: Iterable[str]) -> list[Result]:
         texts = as_list(texts, "texts")

@@ -3,8 +3,11 @@ import random
 import pytest
 
 from weiseg import Dictionary, Entry
-from weiseg.decoding.dictionary import Matches
+from weiseg.decoding.dictionary import NO_ENTRIES
+from weiseg.decoding.matching import find_matches
 from weiseg.errors import InvalidInputError, LimitExceededError
+from weiseg.kernels.resident import resident
+from weiseg.text.characters import character_table
 from weiseg_trainer.learning.example import example_corpus
 
 
@@ -93,7 +96,9 @@ def test_matches_equal_a_plain_search(zh):
         for size in range(1, min(6, 301 - start))
         if text[start : start + size] in words
     ]
-    assert Matches([Dictionary(words)], zh.scan([text])).rows[:, :2].tolist() == expected
+    overlapping = [Dictionary(some).table for some in (sorted(words)[:60], sorted(words)[40:])]
+    found = find_matches(resident(overlapping, NO_ENTRIES), character_table(True), zh.scan([text]))
+    assert found[:, :2].tolist() == expected
 
 
 def test_nothing_changes_away_from_a_match(zh):

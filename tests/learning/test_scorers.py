@@ -9,27 +9,30 @@ import pytest
 import torch
 
 from weiseg.errors import WeisegError
-from weiseg.model import lattice
+from weiseg.model import lattice, lstm
 from weiseg.model.crf import Crf
 from weiseg.model.features import Tables, look_up
-from weiseg.model.network import Network
+from weiseg.model.inputs import RowIndex, Rows, encode
+from weiseg.model.lattice import SCORE_SCALE
+from weiseg.model.votes import Votes, vote
+from weiseg.model.windows import doubtful_windows
 from weiseg.text.scan import Scanner
 from weiseg_trainer.learning import crfsuite
 from weiseg_trainer.learning.cache import Cache
 from weiseg_trainer.learning.crf import write_problem
-from weiseg_trainer.learning.export import SCORE_SCALE, check_export, export
-from weiseg_trainer.learning.fit import Lessons, fit, loss_of
+from weiseg_trainer.learning.export import check_export, export
+from weiseg_trainer.learning.fit import TrainingData, fit, loss_of
 from weiseg_trainer.learning.knowledge import Knowledge
 from weiseg_trainer.learning.networks import BiLstm
 from weiseg_trainer.learning.precision import Int8Linear
 from weiseg_trainer.learning.recipe import PRESETS
 
 
-def lessons_for(corpus, settings, cache_dir):
+def data_for(corpus, settings, cache_dir):
     knowledge = Knowledge(corpus, "zh", settings, Cache(cache_dir), lambda _: None)
     arrays = knowledge.tables()
     tables = Tables.from_arrays(arrays)
-    return Lessons(
+    return TrainingData(
         corpus.gold[:100], corpus.dev, Scanner(), tables, arrays["word_factors"], knowledge.pretrained()
     )
 
@@ -47,13 +50,13 @@ def test_an_int8_layer_is_close_to_its_original_whatever_shares_the_batch(bias):
 
 
 def test_the_compiled_crf_gives_the_marginals_of_python_crfsuite(corpus, cache_dir, tmp_path):
-    lessons = lessons_for(corpus, PRESETS["crf"], cache_dir)
-    assert lessons.tables.pmi.any() and lessons.tables.antiword.any()
-    keys = write_problem(lessons.gold, lessons.scanner, lessons.tables, tmp_path)
+    data = data_for(corpus, PRESETS["crf"], cache_dir)
+    assert data.tables.pmi.any() and data.tables.antiword.any()
+    keys = write_problem(data.gold, data.scanner, data.tables, tmp_path)
     crfsuite.train_in(tmp_path)
-    crf = Crf({**keys, **np.load(tmp_path / crfsuite.WEIGHTS)}, lessons.tables)
-    units = lessons.scanner([sentence.text for sentence in corpus.dev[:30]])
-    features = look_up(units, lessons.tables)
+    crf = Crf({**keys, **np.load(tmp_path / crfsuite.WEIGHTS)}, data.tables)
+    units = data.scanner([sentence.text for sentence in corpus.dev[:30]])
+    features = look_up(units, data.tables)
     # python-crfsuite knows no illegal path, so the lattice runs here without constraints.
     steps = np.exp(crf.transitions.astype(np.float64))
     ours = lattice.forward_backward(np.exp(crf.scores(units, features)), units.bounds, steps, np.ones(4))
@@ -69,14 +72,25 @@ def test_the_compiled_crf_gives_the_marginals_of_python_crfsuite(corpus, cache_d
 @pytest.mark.parametrize("preset", ["default", "fast", "accurate", "zheng2017", "zhang2018"])
 def test_folded_rows_and_onnx_runtime_give_the_scores_of_torch(corpus, cache_dir, preset):
     settings = replace(PRESETS[preset], epochs=1)
-    lessons = lessons_for(corpus, settings, cache_dir)
-    tagger = fit(lessons, settings, 0, lambda _: None)
-    network = Network(export(tagger.body, settings.width), tagger.inputs.folded(), lessons.tables)
-    units = lessons.scanner(["好", "", *(sentence.text for sentence in corpus.dev)])
-    features = look_up(units, lessons.tables)
+    data = data_for(corpus, settings, cache_dir)
+    tagger = fit(data, settings, 0, lambda _: None)
+    units = data.scanner(["好", "", *(sentence.text for sentence in corpus.dev)])
+    features = look_up(units, data.tables)
     expected = tagger.scores(tagger.inputs.encode(units, features), units) * SCORE_SCALE
     assert expected.std() > 0.3
-    np.testing.assert_allclose(network.scores(units, features), expected, atol=0.05)
+    arrays = tagger.inputs.folded()
+    index = RowIndex.of(arrays["single_keys"], arrays["pair_keys"], len(arrays["numbers"]))
+    rows, encoded = Rows.of(arrays, arrays, data.tables), encode(index, data.tables, units, features)
+    if preset == "fast":
+        served = vote(Votes.of(rows, tagger.body.output.weight.detach().numpy()), encoded, units.bounds)
+    else:
+        served, network = (
+            np.zeros_like(expected),
+            lstm.Lstm(export(tagger.body, settings.width), settings.width),
+        )
+        windows = doubtful_windows(np.zeros(len(served), np.float32), units.bounds, np.inf)
+        lstm.mix(served, network.run(*lstm.embed(rows, encoded, windows)), windows, 1.0)
+    np.testing.assert_allclose(served, expected, atol=0.05)
 
 
 def test_the_check_refuses_a_graph_that_differs_from_torch():

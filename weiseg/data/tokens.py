@@ -1,6 +1,7 @@
 """What a segmenter returns besides plain words."""
 
 import gc
+import threading
 from collections.abc import Iterable
 from itertools import chain, pairwise, repeat, starmap
 from typing import Any, Literal, NamedTuple, TypeVar
@@ -26,6 +27,8 @@ KINDS = (
 )
 """A token's kind. `topic` is either mark of a #topic#; `punctuation` includes symbols; `markup` is HTML."""
 _KIND_NAMES = np.array(KINDS, object)
+_BULK_ROWS = 500
+_COLLECTOR_LOCK = threading.Lock()
 
 
 class Token(NamedTuple):
@@ -38,6 +41,20 @@ class Token(NamedTuple):
     confidence: float | None = None
 
 
+class Term(NamedTuple):
+    """A word as a search index holds it."""
+
+    text: str
+    """Folded in width, case and script."""
+    position: int
+    """How many units come before it. A unit is a Han character, a number, a Latin word or a mark."""
+    length: int
+    """In units, so the next word's position is `position + length`."""
+    start: int
+    end: int
+    kind: str
+
+
 class Spans(NamedTuple):
     """The tokens of many texts as columns. Text i owns the rows from `bounds[i]` to `bounds[i + 1]`."""
 
@@ -48,47 +65,72 @@ class Spans(NamedTuple):
     """Indices into `KINDS`."""
     confidences: NDArray[np.float32] | None
     words: list[str] | None = None
+    positions: NDArray[np.int32] | None = None
+    position_lengths: NDArray[np.int32] | None = None
+    terms: list[str] | None = None
+    """These three are the fields of a `Term`."""
+    lstm_units: int = 0
+    """How many units of all the texts the LSTM read."""
 
     def tokens(self) -> list[Token]:
         """The rows of all texts, from spans that have `words`."""
-        confidences = repeat(None) if self.confidences is None else self.confidences.tolist()
-        columns = self.words or (), self.starts.tolist(), self.ends.tolist(), self.kind_names(), confidences
-        # Token(...) is a Python function; this builds the same tuples without calling it.
-        return _in_bulk(map(tuple.__new__, repeat(Token), zip(*columns, strict=False)))
+        return make_tokens(self.words or [], self.starts, self.ends, self.kinds, self.confidences)
+
+    def search_terms(self) -> list[Term]:
+        """The rows of all texts, from spans that have `terms` and positions."""
+        numbers = (self.positions, self.position_lengths, self.starts, self.ends)
+        columns = [self.terms or [], *(np.asarray(column).tolist() for column in numbers), self.kind_names()]
+        return _rows(Term, columns)
 
     def kind_names(self) -> list[str]:
         names: list[str] = _KIND_NAMES[self.kinds].tolist()
         return names
 
 
+def make_tokens(
+    words: list[str],
+    starts: NDArray[np.int32],
+    ends: NDArray[np.int32],
+    kinds: NDArray[np.uint8],
+    confidences: NDArray[np.float32] | None = None,
+) -> list[Token]:
+    last = repeat(None) if confidences is None else confidences.tolist()
+    return _rows(Token, [words, starts.tolist(), ends.tolist(), _KIND_NAMES.take(kinds).tolist(), last])
+
+
+def _rows(kind: type[Item], columns: list[Any]) -> list[Item]:
+    # Calling a named tuple runs a Python function; this builds the same tuples without it.
+    return _in_bulk(map(tuple.__new__, repeat(kind), zip(*columns, strict=False)), len(columns[0]))  # type: ignore[arg-type]
+
+
 def concatenate(batches: list[Spans]) -> Spans:
     if len(batches) == 1:
         return batches[0]
-    counts = np.concatenate([[0], *(np.diff(batch.bounds) for batch in batches)])
-    starts, ends, kinds = (np.concatenate([batch[column] for batch in batches]) for column in (1, 2, 3))
-    bounds = np.cumsum(counts, dtype=np.int32)
-    confidences = [batch.confidences for batch in batches if batch.confidences is not None]
-    words = [batch.words for batch in batches if batch.words is not None]
-    return Spans(
-        bounds,
-        starts,
-        ends,
-        kinds,
-        np.concatenate(confidences) if len(confidences) == len(batches) else None,
-        list(chain(*words)) if len(words) == len(batches) else None,
-    )
+    bounds, *columns, lstm_units = zip(*batches, strict=True)
+    counts = np.concatenate([[0], *map(np.diff, bounds)])
+    return Spans._make([np.cumsum(counts, dtype=np.int32), *map(_joined, columns), sum(lstm_units)])
+
+
+def _joined(parts: tuple[Any, ...]) -> Any:
+    if any(part is None for part in parts):
+        return None
+    return list(chain(*parts)) if isinstance(parts[0], list) else np.concatenate(parts)
 
 
 def by_text(rows: list[Item], bounds: Iterable[int]) -> list[list[Item]]:
-    return _in_bulk(map(rows.__getitem__, starmap(slice, pairwise(bounds))))
+    return _in_bulk(map(rows.__getitem__, starmap(slice, pairwise(bounds))), len(rows))
 
 
-def _in_bulk(items: Iterable[Any]) -> list[Any]:
+def _in_bulk(items: Iterable[Any], size: int) -> list[Any]:
     """Makes many containers with the collector paused. It would walk them again and again meanwhile."""
+    # The switch is the whole process's, so only one thread may work it. Others profit from its pause.
+    if size < _BULK_ROWS or not _COLLECTOR_LOCK.acquire(blocking=False):
+        return list(items)
     collects = gc.isenabled()
-    gc.disable()
     try:
+        gc.disable()
         return list(items)
     finally:
         if collects:
             gc.enable()
+        _COLLECTOR_LOCK.release()

@@ -1,24 +1,25 @@
-"""Turns decided gaps into tokens: their strings, offsets, kinds and confidences."""
+"""Turns a decided cut into tokens: their strings, offsets, kinds and confidences."""
 
-import codecs
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from weiseg.data.tokens import KINDS, Offsets, Spans, by_text
-from weiseg.decoding.dictionary import MAX_INSIDE_UNITS
+from weiseg.decoding.matching import Cut
 from weiseg.errors import InvalidInputError
 from weiseg.kernels.arrays import Bytes, Codes, Floats, Ints
 from weiseg.kernels.compiling import kernel
 from weiseg.kernels.keytable import EMPTY, extend
-from weiseg.model import lattice
 from weiseg.model.lattice import B, E, M, S
 from weiseg.text import shapes
-from weiseg.text.scan import Units
+from weiseg.text.gaps import CUT
+from weiseg.text.scan import Units, text_of
+
+NEWLINE = ord("\n")
+NO_EXTRAS = np.zeros(0, np.uint32)
 
 _SHARING_FROM, _RECENT_WORDS = 1000, 1 << 14
-_NOTHING_INSIDE = np.zeros(0, np.uint32)
 # A code point takes one more code unit from each of these on.
 _WIDER_FROM = {"codepoint": (), "utf16": (0x10000,), "utf8": (0x80, 0x800, 0x10000)}
 
@@ -40,7 +41,7 @@ for _kind, _shapes in {
 
 
 class Tokens(NamedTuple):
-    """The tokens of a batch, each as its first and last unit."""
+    """The tokens of a batch, each as its first and last unit. Text t owns `bounds[t]` to `bounds[t + 1]`."""
 
     units: Units
     bounds: Ints
@@ -50,10 +51,9 @@ class Tokens(NamedTuple):
     def flat_words(self) -> list[str]:
         """Making strings is the dearest step, so in a big batch a word that recurs is made only once."""
         if len(self.firsts) < _SHARING_FROM:
-            return self._new_words()
-        units = self.units
-        *columns, places = _distinct(units.codes, units.origins, units.starts, units.ends, *self[1:])
-        made = Tokens(units, *columns)._new_words()
+            return split_words(write(self, NEWLINE))
+        distinct, places = _without_repeats(self)
+        made = split_words(write(distinct, NEWLINE))
         words: list[str] = np.fromiter(made, object, len(made)).take(places).tolist()
         return words
 
@@ -61,59 +61,37 @@ class Tokens(NamedTuple):
         return by_text(self.flat_words(), self.bounds.tolist())
 
     def lines(self) -> list[str]:
-        return self._written(" ", "\n").split("\n")[:-1]
+        return split_words(write(self, ord(" ")))
 
     def spans(
-        self, offsets: Offsets, marginals: Floats | None, latin_is_word: bool, words: bool = False
+        self, offsets: Offsets = "codepoint", latin_is_word: bool = False, words: bool = False
     ) -> Spans:
         if offsets not in _WIDER_FROM:
             raise InvalidInputError(f"offsets must be one of {', '.join(_WIDER_FROM)}")
-        units = self.units
-        starts, ends, kinds = _describe(
-            self.firsts, self.lasts, units.starts, units.ends, units.shapes, latin_is_word
-        )
+        starts, ends, kinds = describe(self, latin_is_word)
         if limits := _WIDER_FROM[offsets]:
-            _recount(starts, ends, self.bounds, units.codes, units.origins, np.array(limits, np.uint32))
-        confidences = None if marginals is None else _confidences(self.firsts, self.lasts, marginals)
-        return Spans(self.bounds, starts, ends, kinds, confidences, self.flat_words() if words else None)
-
-    def _new_words(self) -> list[str]:
-        # Splitting one string makes words far faster than a slice for each. No token holds a line break.
-        words = self._written("\n", "\n").split("\n")
-        words.pop()
-        return words
-
-    def _written(self, between: str, after: str) -> str:
-        units = self.units
-        columns = units.codes, units.origins, units.starts, units.ends
-        return text_of(write(*columns, *self[1:], ord(between), ord(after)))
+            _recount(starts, ends, self.bounds, self.units, np.array(limits, np.uint32))
+        return Spans(self.bounds, starts, ends, kinds, None, self.flat_words() if words else None)
 
 
-class Decoded(NamedTuple):
-    """Tokens, and the lattice that they were chosen from."""
-
-    tokens: Tokens
-    scores: Floats
-    gaps: Bytes
-    transitions: Floats
-
-    def marginals(self) -> Floats:
-        return lattice.marginals(self.scores, self.gaps, self.tokens.units.bounds, self.transitions)
+def tokens_of(units: Units, margins: Floats) -> Tokens:
+    """The words that `margins` cut."""
+    return list_tokens(units, Cut(margins, units.gaps), NO_EXTRAS)
 
 
-def tokens_of(units: Units, margins: Floats, inside: Codes = _NOTHING_INSIDE) -> Tokens:
-    """The words that `margins` cut, each followed by the words of `inside` that lie within it."""
-    return Tokens(units, *token_columns(units.bounds, margins, inside))
-
-
-def text_of(codes: Codes) -> str:
-    return codecs.utf_32_le_decode(codes.data, "surrogatepass", True)[0]
+def split_words(written: Codes) -> list[str]:
+    """Splitting one string makes words far faster than a slice for each. No token holds a line break."""
+    words = text_of(written).split("\n")
+    words.pop()
+    return words
 
 
 @kernel
-def token_columns(unit_bounds: Ints, margins: Floats, inside: Codes) -> tuple[Ints, Ints, Ints]:
+def list_tokens(units: Units, cut: Cut, extra_lengths: Codes) -> Tokens:
+    """The cut's words. Each is followed by the extra words that start inside it, longest first."""
+    margins, gaps, unit_bounds = cut.margins, cut.gaps, units.bounds
     room = len(margins) + 1
-    for lengths in inside:
+    for lengths in extra_lengths:
         while lengths:
             room, lengths = room + 1, lengths & (lengths - 1)
     bounds = np.zeros(len(unit_bounds), np.int32)
@@ -123,24 +101,29 @@ def token_columns(unit_bounds: Ints, margins: Floats, inside: Codes) -> tuple[In
         for last in range(unit_bounds[text], unit_bounds[text + 1]):
             # Written whether or not the word ends here: the branch would be unpredictable.
             firsts[count], lasts[count] = first, last
-            ends_word = margins[last] > 0
+            # A marked gap is cut even if a score has overflowed, so a text always ends with a word's end.
+            ends_word = (margins[last] > 0) | (gaps[last] == CUT)
             count += ends_word
-            if len(inside) and ends_word and last - first > 1:
-                for start in range(first, last):
-                    for length in range(min(last - start + (start > first), MAX_INSIDE_UNITS), 1, -1):
-                        if inside[start] >> length & 1:
+            if len(extra_lengths) and ends_word:
+                for start in range(first, last + 1):
+                    longest = 0
+                    while extra_lengths[start] >> longest + 1:
+                        longest += 1
+                    for length in range(min(longest, unit_bounds[text + 1] - start), 0, -1):
+                        is_own = start == first and length == last - first + 1
+                        if extra_lengths[start] >> length & 1 and not is_own:
                             firsts[count], lasts[count] = start, start + length - 1
                             count += 1
             first = last + 1 if ends_word else first
         bounds[text + 1] = count
-    return bounds, firsts[:count], lasts[:count]
+    return Tokens(units, bounds, firsts[:count], lasts[:count])
 
 
 @kernel
-def _distinct(
-    codes: Codes, origins: Ints, starts: Ints, ends: Ints, bounds: Ints, firsts: Ints, lasts: Ints
-) -> tuple[Ints, Ints, Ints, NDArray[np.int64]]:
-    """The tokens less most repeats of short words, and for each token the place of its word among those."""
+def _without_repeats(tokens: Tokens) -> tuple[Tokens, NDArray[np.int64]]:
+    """Drops a token if the same short word came recently. Also gives each token's place among the rest."""
+    units, bounds, firsts, lasts = tokens
+    codes, origins, starts, ends = units.codes, units.origins, units.starts, units.ends
     new_bounds, new_firsts, new_lasts = np.zeros_like(bounds), np.empty_like(firsts), np.empty_like(lasts)
     places = np.empty(len(firsts), np.int64)
     recent_spellings, recent_places = np.zeros(_RECENT_WORDS, np.int64), np.zeros(_RECENT_WORDS, np.int32)
@@ -162,25 +145,14 @@ def _distinct(
             recent_spellings[slot] = spelling
             count += is_new
         new_bounds[text + 1] = count
-    return new_bounds, new_firsts[:count], new_lasts[:count], places
+    return Tokens(units, new_bounds, new_firsts[:count], new_lasts[:count]), places
 
 
 @kernel
-def write(
-    codes: Codes,
-    origins: Ints,
-    starts: Ints,
-    ends: Ints,
-    bounds: Ints,
-    firsts: Ints,
-    lasts: Ints,
-    between: int,
-    after: int,
-) -> Codes:
-    """The tokens of each text with `between` between them and `after` after them.
-
-    If the two are the same, a text with no tokens leaves nothing.
-    """
+def write(tokens: Tokens, between: int) -> Codes:
+    """A line for each token or, with a space `between` them, a line for each text."""
+    units, bounds, firsts, lasts = tokens
+    codes, origins, starts, ends = units.codes, units.origins, units.starts, units.ends
     room = len(firsts) + len(bounds) + 4
     for token in range(len(firsts)):
         room += ends[np.uint32(lasts[token])] - starts[np.uint32(firsts[token])]
@@ -202,14 +174,15 @@ def write(
                     written[size + place] = ord("_") if is_space and between == ord(" ") else code
             written[np.uint32(size + length)] = between
             size += length + 1
-        size += bounds[text] == bounds[text + 1] and after != between
-        written[size - 1] = after
+        size += bounds[text] == bounds[text + 1] and between != NEWLINE
+        written[size - 1] = NEWLINE
     return written[:size]
 
 
 @kernel
-def _recount(starts: Ints, ends: Ints, bounds: Ints, codes: Codes, origins: Ints, limits: Codes) -> None:
+def _recount(starts: Ints, ends: Ints, bounds: Ints, units: Units, limits: Codes) -> None:
     """Rewrites offsets in code points as offsets in code units."""
+    codes, origins = units.codes, units.origins
     before = np.zeros(len(codes) + 1, np.int32)
     for index in range(len(codes)):
         width = 1
@@ -224,10 +197,10 @@ def _recount(starts: Ints, ends: Ints, bounds: Ints, codes: Codes, origins: Ints
 
 
 @kernel
-def _describe(
-    firsts: Ints, lasts: Ints, unit_starts: Ints, unit_ends: Ints, unit_shapes: Bytes, latin_is_word: bool
-) -> tuple[Ints, Ints, Bytes]:
+def describe(tokens: Tokens, latin_is_word: bool) -> tuple[Ints, Ints, Bytes]:
     """Each token's offsets, and the kind that all of its units have, or `word`."""
+    units, _, firsts, lasts = tokens
+    unit_starts, unit_ends, unit_shapes = units.starts, units.ends, units.shapes
     starts, ends, kinds = np.empty_like(firsts), np.empty_like(firsts), np.empty(len(firsts), np.uint8)
     for token in range(len(firsts)):
         starts[token], ends[token] = unit_starts[firsts[token]], unit_ends[lasts[token]]
@@ -241,13 +214,14 @@ def _describe(
 
 
 @kernel
-def _confidences(firsts: Ints, lasts: Ints, marginals: Floats) -> Floats:
+def confidences(tokens: Tokens, marginals: Floats) -> Floats:
     """The lowest marginal among the tags that a token gives its units."""
-    confidences = np.empty(len(firsts), np.float32)
+    firsts, lasts = tokens.firsts, tokens.lasts
+    result = np.empty(len(firsts), np.float32)
     for token in range(len(firsts)):
         first, last = firsts[token], lasts[token]
         lowest = marginals[first, S] if first == last else min(marginals[first, B], marginals[last, E])
         for unit in range(first + 1, last):
             lowest = min(lowest, marginals[unit, M])
-        confidences[token] = lowest
-    return confidences
+        result[token] = lowest
+    return result

@@ -25,6 +25,9 @@ SHIPPED_FOLDER = Path(__file__).parents[1] / "models" / "zh"
 SHIPPED = {"zh": MANIFEST, "zh-fast": "manifest-fast.json"}
 """The shipped models are two manifests in one folder, so that they share their tables."""
 
+_LARGEST_WEIGHT = 60_000
+_SUFFIXES = {"network": "onnx", "words": "json"}
+
 
 @dataclass(frozen=True)
 class Manifest:
@@ -39,6 +42,8 @@ class Manifest:
     """Whether it descends from a shipped model, so that further training replays the example corpus."""
     parts: dict[str, dict[str, str]] = field(default_factory=dict)
     """The `file` and `sha256` of each part."""
+    doubt: float | None = None
+    """The LSTM reads only around gaps where the cheap network's margin is under this. None is everywhere."""
     accent_bit: int = ACCENT_BIT
     """How its keys spell accents. A model that continues from format 1 keeps that format's way."""
     format_version: int = FORMAT_VERSION
@@ -89,7 +94,14 @@ class Bundle:
 
     def arrays(self, part: str) -> dict[str, NDArray[Any]]:
         with np.load(io.BytesIO(self.contents[part]), allow_pickle=False) as stored:
-            return dict(stored)
+            arrays = dict(stored)
+        for array in arrays.values():
+            if array.dtype.kind == "f" and not np.abs(array).max(initial=0) < _LARGEST_WEIGHT:
+                raise DamagedBundleError(f"a weight in its {part} is not finite, or is far too large")
+        return arrays
+
+    def damaged(self, cause: str) -> DamagedBundleError:
+        return _damaged(self.folder, cause)
 
 
 def pack_arrays(arrays: Mapping[str, NDArray[Any]]) -> bytes:
@@ -99,7 +111,7 @@ def pack_arrays(arrays: Mapping[str, NDArray[Any]]) -> bytes:
 
 
 def write_bundle(folder: Path, manifest: Manifest, contents: Mapping[str, bytes]) -> Bundle:
-    names = {part: f"{part}.{'onnx' if part == 'network' else 'npz'}" for part in contents}
+    names = {part: f"{part}.{_SUFFIXES.get(part, 'npz')}" for part in contents}
     parts = {
         part: {"file": names[part], "sha256": hashlib.sha256(contents[part]).hexdigest()} for part in names
     }
@@ -140,6 +152,7 @@ def _parse(data: bytes, folder: Path) -> Manifest:
             manifest.language in LANGUAGES
             and manifest.rules.keys() == set(RULES)
             and manifest.accent_bit in (ACCENT_BIT, FORMAT_1_ACCENT_BIT)
+            and (manifest.doubt is None or manifest.doubt >= 0)
             and isinstance(manifest.settings["viterbi"], bool)
             and manifest.parts.keys() > {"tables", "vocabulary"}
             and all(

@@ -2,13 +2,13 @@
 
 from collections.abc import Mapping
 from itertools import accumulate
-from typing import Any
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from weiseg.kernels import simd
-from weiseg.kernels.arrays import Bytes, Codes, Floats, Ints, Keys, Shorts
+from weiseg.kernels.arrays import Codes, Floats, Ints, Keys
 from weiseg.kernels.compiling import kernel
 from weiseg.kernels.keytable import extend, find_all, key_table
 from weiseg.model.features import CEILING_SHIFT, CEILINGS, END, WORD_SLOTS, Features, Tables
@@ -27,28 +27,49 @@ _FIRST_ANTIWORD = _FIRST_PMI + 2 * CEILINGS
 _FIRST_WORD = _FIRST_ANTIWORD + 3 * ANTIWORD_LEVELS
 
 
-class Templates:
+class Templates(NamedTuple):
     """Turns units into the rows of their features. The trainer gives these same rows to python-crfsuite."""
 
-    def __init__(self, keys: Mapping[str, NDArray[Any]], tables: Tables) -> None:
+    singles: Keys
+    pairs: Keys
+    skips: Keys
+    antiword: Keys
+    word_classes: int
+    single_beyond: int
+    pair_beyond: int
+    """The ids that stand for what lies beyond the text."""
+    first_single: int
+    first_pair: int
+    first_skip: int
+    size: int
+
+    @classmethod
+    def of(cls, keys: Mapping[str, NDArray[Any]], tables: Tables) -> Self:
         vocabularies = keys["single_keys"], keys["pair_keys"], keys["skip_keys"]
         single_table, pair_table, skip_table = map(key_table, vocabularies)
-        self._tables = single_table, pair_table, skip_table, tables.antiword
         # Each vocabulary also has an id for the unknown, and one for beyond the text.
         singles, pairs, skips = (len(vocabulary) + 2 for vocabulary in vocabularies)
         sizes = [_FIRST_WORD, WORD_SLOTS * tables.word_classes, _SINGLE_ROWS * singles, 4 * pairs, skips]
-        _, first_single, first_pair, first_skip, self.size = accumulate(sizes)
-        self._layout = (tables.word_classes, singles - 1, pairs - 1, first_single, first_pair, first_skip)
+        _, *starts = accumulate(sizes)
+        return cls(
+            single_table,
+            pair_table,
+            skip_table,
+            tables.antiword,
+            tables.word_classes,
+            singles - 1,
+            pairs - 1,
+            *starts,
+        )
 
     def rows(self, units: Units, features: Features) -> Ints:
         """[unit, template]"""
-        skips = skip_keys(units.symbols, units.bounds, features.singles)
-        return _rows(units.bounds, units.shapes, *features, skips, *self._tables, *self._layout)
+        return _rows(self, units, features)
 
 
 class Crf:
     def __init__(self, arrays: Mapping[str, NDArray[Any]], tables: Tables) -> None:
-        self.templates = Templates(arrays, tables)
+        self.templates = Templates.of(arrays, tables)
         self.transitions: Floats = arrays["transitions"].astype(np.float32).reshape(4, 4)
         self._weights = np.zeros((self.templates.size, 4), np.float32)
         self._weights[arrays["rows"]] = arrays["weights"]
@@ -70,28 +91,19 @@ def skip_keys(symbols: Codes, bounds: Ints, singles: Keys) -> Keys:
 
 
 @kernel
-def _rows(
-    bounds: Ints,
-    unit_shapes: Bytes,
-    singles: Keys,
-    pairs: Keys,
-    words: Shorts,
-    pmi: Ints,
-    skips: Keys,
-    single_table: Keys,
-    pair_table: Keys,
-    skip_table: Keys,
-    antiword_table: Keys,
-    word_classes: int,
-    single_beyond: int,
-    pair_beyond: int,
-    first_single: int,
-    first_pair: int,
-    first_skip: int,
-) -> Ints:
+def _rows(templates: Templates, units: Units, features: Features) -> Ints:
+    bounds, unit_shapes = units.bounds, units.shapes
+    singles, pairs, words, pmi = features
+    single_beyond, pair_beyond, word_classes = (
+        templates.single_beyond,
+        templates.pair_beyond,
+        templates.word_classes,
+    )
+    first_single, first_pair, first_skip = templates.first_single, templates.first_pair, templates.first_skip
     rows = np.empty((len(singles), TEMPLATES), np.int32)
-    single_ids, pair_ids = find_all(single_table, singles), find_all(pair_table, pairs)
-    skip_ids, levels = find_all(skip_table, skips), find_all(antiword_table, singles)
+    single_ids, pair_ids = find_all(templates.singles, singles), find_all(templates.pairs, pairs)
+    skip_ids = find_all(templates.skips, skip_keys(units.symbols, bounds, singles))
+    levels = find_all(templates.antiword, singles)
     # Two rows of padding around each text let the window of five slide with no tests.
     padded = len(singles) + 2 * len(bounds)
     single, pair = np.full(padded, single_beyond, np.int32), np.full(padded, pair_beyond, np.int32)

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from weiseg.kernels.arrays import Bytes, Codes, Floats, Ints, Keys, Shorts
+from weiseg.kernels.arrays import Codes, Floats, Ints, Keys, Shorts
 from weiseg.kernels.compiling import inner, kernel
 from weiseg.kernels.keytable import EMPTY, extend, find_all, key_table
 from weiseg.text.gaps import CUT
@@ -43,10 +43,6 @@ class Tables(NamedTuple):
     word_classes: int
     """How many classes there are, with 0 for no word."""
 
-    @property
-    def has_lexicon(self) -> bool:
-        return self.word_classes > 1
-
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, NDArray[Any]]) -> Self:
         lexicon, pmi, variety, antiword = (
@@ -67,14 +63,9 @@ class Features(NamedTuple):
     """Of `pairs`, packed; 0 if the raw text never had the pair."""
 
 
-def look_up(units: Units, tables: Tables) -> Features:
-    return Features(*look_up_columns(units.symbols, units.gaps, units.bounds, tables.lexicon, tables.pmi))
-
-
 @kernel
-def look_up_columns(
-    symbols: Codes, gaps: Bytes, bounds: Ints, lexicon: Keys, pmi: Keys
-) -> tuple[Keys, Keys, Shorts, Ints]:
+def look_up(units: Units, tables: Tables) -> Features:
+    symbols, gaps, bounds, lexicon = units.symbols, units.gaps, units.bounds, tables.lexicon
     singles, pairs = single_and_pair_keys(symbols, bounds)
     size = len(symbols)
     words = np.zeros((size + 1, WORD_SLOTS), np.uint16)
@@ -102,7 +93,7 @@ def look_up_columns(
             walking = np.uint32(walking + (value & 1 & (gaps[last] != CUT)))
         if not walking:
             break
-    return singles, pairs, words[:size], find_all(pmi, pairs)
+    return Features(singles, pairs, words[:size], find_all(tables.pmi, pairs))
 
 
 @kernel
@@ -130,8 +121,9 @@ def _scaled(packed: int, field: int) -> float:
 
 
 @kernel
-def numbers(symbols: Codes, bounds: Ints, pairs: Keys, pmi: Ints, variety: Keys, columns: int) -> Floats:
+def numbers(units: Units, features: Features, variety: Keys, columns: int) -> Floats:
     """The numeric inputs of Zheng et al., section 3.2: the two of PMI, or all `NUMBER_COLUMNS`."""
+    symbols, bounds, pairs, pmi = units.symbols, units.bounds, features.pairs, features.pmi
     result = np.empty((len(symbols), columns), np.float32)
     for text in range(len(bounds) - 1):
         before = 0

@@ -13,6 +13,8 @@ from weiseg.text.gaps import CUT, JOIN
 
 B, M, E, S = range(4)
 TAGS = "BMES"
+SCORE_SCALE = 0.5
+"""Both units beside a gap vote on it, so a network's scores are halved to keep the marginals calibrated."""
 NO_TRANSITIONS = np.zeros((4, 4), np.float32)
 LEGAL = np.array([[0, 1, 1, 0], [0, 1, 1, 0], [1, 0, 0, 1], [1, 0, 0, 1]], np.bool_)
 

@@ -1,52 +1,67 @@
-"""Cuts texts into windows of bounded length, and groups those into padded batches for the network.
+"""Chooses the stretches of text that the LSTM reads, and groups them into padded batches.
 
-A window is a row of (first unit, length, first kept, end of kept).
+A window is a row of (first unit, length, first kept, end of kept). The LSTM reads all of it, and its
+scores count only for the units that are kept. A text's windows depend on nothing outside that text,
+so its scores do not depend on its batch.
 """
 
 import numpy as np
 
-from weiseg.kernels import simd
 from weiseg.kernels.arrays import Floats, Ints
 from weiseg.kernels.compiling import inner, kernel
 
+KEPT_BESIDE_DOUBT, READ_BESIDE_DOUBT = 2, 4
+"""Units on each side of a doubtful gap. Their inputs already tell of the words around them."""
 MAX_STEPS = 256
-"""A longer text is scored in windows of this many units."""
-CONTEXT = 16
-"""Units at the inner ends of a window, which are read but take their scores from its neighbour."""
+"""A longer stretch is read in windows of this many units."""
+OVERLAP = 16
+"""Units at the inner ends of such a window, which take their scores from its neighbour."""
 BATCH_UNITS = 4096
 """Padded units in one run. Larger batches fall out of the CPU's cache."""
 FIRST, LENGTH, KEPT, KEPT_END = range(4)
 
 
 @kernel
-def plan(bounds: Ints) -> tuple[Ints, Ints]:
-    """The windows, longest first, and where their batches end.
-
-    A text's windows depend on nothing but its own length, so its scores do not depend on its batch.
-    """
-    windows = _longest_first(_cut(bounds))
-    breaks, batches, start = np.empty(len(windows), np.int32), 0, 0
-    while start < len(windows):
-        start = min(len(windows), start + BATCH_UNITS // windows[start, LENGTH])
-        breaks[batches] = start
-        batches += 1
-    return windows, breaks[:batches]
+def doubtful_windows(margins: Floats, bounds: Ints, threshold: float) -> Ints:
+    """Windows around the gaps whose margins are under the threshold, longest first."""
+    doubts = 0
+    for margin in margins:
+        doubts += abs(margin) < threshold
+    windows, count = np.empty((doubts, 4), np.int32), 0
+    for text in range(len(bounds) - 1 if doubts else 0):
+        start, stop = bounds[text], bounds[text + 1]
+        first_doubt = last_doubt = -1
+        for gap in range(start, stop):
+            if abs(margins[gap]) < threshold:
+                if first_doubt >= 0 and gap - last_doubt > 2 * READ_BESIDE_DOUBT:
+                    count, first_doubt = (
+                        _add_windows(windows, count, start, stop, first_doubt, last_doubt),
+                        -1,
+                    )
+                first_doubt, last_doubt = gap if first_doubt < 0 else first_doubt, gap
+        if first_doubt >= 0:
+            count = _add_windows(windows, count, start, stop, first_doubt, last_doubt)
+    return _longest_first(windows[:count])
 
 
 @inner
-def _cut(bounds: Ints) -> Ints:
-    windows = np.empty((len(bounds) + bounds[-1] // (MAX_STEPS - 2 * CONTEXT), 4), np.int32)
-    count = 0
-    for text in range(len(bounds) - 1):
-        kept, stop = bounds[text], bounds[text + 1]
-        while kept < stop:
-            first = max(bounds[text], kept - CONTEXT)
-            length = min(stop - first, MAX_STEPS)
-            kept_end = stop if first + length == stop else first + length - CONTEXT
-            windows[count, FIRST], windows[count, LENGTH] = first, length
-            windows[count, KEPT], windows[count, KEPT_END] = kept, kept_end
-            count, kept = count + 1, kept_end
-    return windows[:count]
+def _add_windows(windows: Ints, count: int, start: int, stop: int, first_doubt: int, last_doubt: int) -> int:
+    """Covers a run of doubtful gaps in the text from `start` to `stop`, and returns the new count."""
+    kept, kept_stop = (
+        max(start, first_doubt + 1 - KEPT_BESIDE_DOUBT),
+        min(stop, last_doubt + 1 + KEPT_BESIDE_DOUBT),
+    )
+    first, stop = (
+        max(start, first_doubt + 1 - READ_BESIDE_DOUBT),
+        min(stop, last_doubt + 1 + READ_BESIDE_DOUBT),
+    )
+    while kept < kept_stop:
+        length = min(stop - first, MAX_STEPS)
+        kept_end = kept_stop if first + length == stop else first + length - OVERLAP
+        windows[count, FIRST], windows[count, LENGTH] = first, length
+        windows[count, KEPT], windows[count, KEPT_END] = kept, kept_end
+        count, kept, first = count + 1, kept_end, kept_end - OVERLAP
+    return count
 
 
 @inner
@@ -68,21 +83,10 @@ def _longest_first(windows: Ints) -> Ints:
     return ordered
 
 
-@kernel
-def tally(votes: Floats, batch: Ints, scores: Floats) -> None:
-    """Gives the units of a batch of windows their scores, from the network's [step × window, vote].
-
-    Four votes are on the step's own tag. Twelve are on that of the next step, its own and the one before.
-    """
-    columns = votes.shape[1]
-    stride = columns * len(batch)
-    for window in range(len(batch)):
-        first, length = batch[window, FIRST], batch[window, LENGTH]
-        for step in range(batch[window, KEPT] - first, batch[window, KEPT_END] - first):
-            own = step * stride + window * columns + columns // 2 - 2
-            total = simd.add(simd.zeros(4), votes, own, 1.0)
-            if columns > 4:
-                follows, precedes = step > 0, step + 1 < length
-                total = simd.add(total, votes, own - follows * stride - 4, follows)
-                total = simd.add(total, votes, own + precedes * stride + 4, precedes)
-            simd.store(scores, 4 * (first + step), total)
+def in_batches(windows: Ints) -> list[Ints]:
+    batches = []
+    while len(windows):
+        size = BATCH_UNITS // windows[0, LENGTH]
+        batches.append(windows[:size])
+        windows = windows[size:]
+    return batches

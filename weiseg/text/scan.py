@@ -1,5 +1,6 @@
 """Reads texts once, in linear time, into units and the marks on the gaps between them."""
 
+import codecs
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
@@ -75,6 +76,10 @@ def code_points(texts: Sequence[str]) -> tuple[Codes, Ints]:
 
 def codes_of(text: str) -> Codes:
     return np.frombuffer(text.encode("utf-32", "surrogatepass"), np.uint32, -1, 4)  # past its byte order mark
+
+
+def text_of(codes: Codes) -> str:
+    return codecs.utf_32_le_decode(codes.data, "surrogatepass", True)[0]
 
 
 class Syntax(NamedTuple):

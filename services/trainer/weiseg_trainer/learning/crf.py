@@ -41,7 +41,7 @@ def write_problem(gold: Sequence[Sentence], scanner: Scanner, tables: Tables, fo
     # python-crfsuite needs every tag, so an open gap beside an answer keeps the model's own guess.
     completed = [sentence._replace(unknown=frozenset()) for sentence in gold]
     tags = tags_of(labelled_gaps(completed, units) == CUT)
-    rows = Templates(keys, tables).rows(units, features)
+    rows = Templates.of(keys, tables).rows(units, features)
     taught = np.flatnonzero(_taught_units(gold, units))
     # Rows already hold their context, so a chain loses only one transition where it is broken.
     places = taught - np.repeat(units.bounds[:-1], np.diff(units.bounds))[taught]

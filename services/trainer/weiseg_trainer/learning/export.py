@@ -1,4 +1,4 @@
-"""Writes a network as an ONNX graph, and checks it against torch.
+"""Writes an LSTM as an ONNX graph, and checks it against torch.
 
 The graph is built by hand: torch's exporters fix the length or lose `sequence_lens`, and know no peepholes.
 """
@@ -12,12 +12,11 @@ from onnx import TensorProto, helper, numpy_helper
 from torch import Tensor
 
 from weiseg.errors import WeisegError
-from weiseg.model.network import open_session
-from weiseg.model.windows import MAX_STEPS, plan, tally
-from weiseg_trainer.learning.networks import BiLstm, Body, PeepholeLstm, Votes
+from weiseg.model.lattice import SCORE_SCALE
+from weiseg.model.lstm import open_session
+from weiseg.model.windows import MAX_STEPS
+from weiseg_trainer.learning.networks import BiLstm, Body, PeepholeLstm
 
-SCORE_SCALE = 0.5
-"""Both units beside a gap vote on it. Halving their scores makes the lattice's marginals calibrated."""
 _TOLERANCE = 1e-3
 _CHECKED_LENGTHS = ((1,), (7, 3), (33, 33, 20, 2, 1), (MAX_STEPS,))
 
@@ -87,12 +86,7 @@ def _states(graph: _Graph, body: Body) -> str:
 def export(body: Body, width: int) -> bytes:
     graph = _Graph()
     weights = body.output.weight.T * SCORE_SCALE
-    if isinstance(body, Votes):
-        # `tally` sums the votes: shifting them inside the graph would take four times as long as this.
-        weights = torch.cat(weights.chunk(2 * body.RADIUS + 1), dim=1)
-        graph.add("Gemm", graph.add("Flatten", graph.add("Relu", "inputs"), axis=2), weights)
-    else:
-        graph.add("Gemm", _states(graph, body), weights, body.output.bias * SCORE_SCALE)
+    graph.add("Gemm", _states(graph, body), weights, body.output.bias * SCORE_SCALE)
     graph.nodes[-1].output[0] = "scores"
     inputs = [
         helper.make_tensor_value_info("inputs", TensorProto.FLOAT, ["steps", "texts", width]),
@@ -115,9 +109,7 @@ def check_export(graph: bytes, body: Body, width: int) -> None:
         real = torch.arange(int(lengths.max()))[:, None] < lengths
         inputs = torch.randn(*real.shape, width, generator=random) * real[..., None]
         (served,) = session.run(["scores"], {"inputs": inputs.numpy(), "lengths": lengths.int().numpy()})
-        expected = body(inputs, lengths).transpose(0, 1)[real.T] * SCORE_SCALE
-        scores = np.empty(expected.shape, np.float32)
-        tally(served, plan(np.cumsum([0, *lengths.tolist()], dtype=np.int32))[0], scores)
-        gap = np.abs(scores - expected.numpy()).max()
+        expected = body(inputs, lengths)[real] * SCORE_SCALE
+        gap = np.abs(served[real.flatten().numpy()] - expected.numpy()).max()
         if not gap < _TOLERANCE:
             raise WeisegError(f"ONNX Runtime differs from torch by {gap:.2g} at lengths {lengths.tolist()}")

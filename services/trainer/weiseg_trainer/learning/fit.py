@@ -16,11 +16,13 @@ from weiseg.kernels.arrays import Floats, Ints
 from weiseg.model import lattice
 from weiseg.model.bundle import Bundle, pack_arrays
 from weiseg.model.features import Tables, look_up
+from weiseg.model.loaded import network_arrays
 from weiseg.text.scan import Scanner, Units
 from weiseg_trainer.learning.batches import best_device, padded_rows, shuffled_batches, sized_batches
+from weiseg_trainer.learning.cache import Arrays
 from weiseg_trainer.learning.embeddings import Embeddings
 from weiseg_trainer.learning.export import check_export, export
-from weiseg_trainer.learning.inputs import Encoded, InputLayer
+from weiseg_trainer.learning.inputs import InputLayer, Tensors
 from weiseg_trainer.learning.labels import labelled_gaps
 from weiseg_trainer.learning.networks import BODIES, Body
 from weiseg_trainer.learning.recipe import Preset, Progress, Report
@@ -41,7 +43,7 @@ class Taught(NamedTuple):
     probabilities: Floats = np.zeros((0, 4), np.float32)
 
 
-class Lessons(NamedTuple):
+class TrainingData(NamedTuple):
     gold: Sequence[Sentence]
     dev: Sequence[Sentence]
     scanner: Scanner
@@ -57,7 +59,7 @@ class Tagger(nn.Module):
         super().__init__()
         self.inputs, self.body = inputs, body
 
-    def forward(self, encoded: Encoded, bounds: Ints, batch: Ints) -> tuple[Tensor, Tensor]:
+    def forward(self, encoded: Tensors, bounds: Ints, batch: Ints) -> tuple[Tensor, Tensor]:
         """The flat rows of a batch's units, and their scores."""
         rows, real = padded_rows(batch, bounds)
         device, places = self.body.output.weight.device, real.flatten().nonzero()[:, 0]
@@ -67,7 +69,7 @@ class Tagger(nn.Module):
         return rows, self.body(padded, real.sum(0).to(device)).flatten(0, 1).index_select(0, places)
 
     @torch.no_grad()
-    def scores(self, encoded: Encoded, units: Units) -> Floats:
+    def scores(self, encoded: Tensors, units: Units) -> Floats:
         self.eval()
         lengths, scores = np.diff(units.bounds), torch.empty(len(units.gaps), 4)
         ordered = np.argsort(lengths).astype(np.int32)
@@ -84,44 +86,57 @@ def loss_of(scores: Tensor, targets: Tensor) -> Tensor:
     return -torch.where(targets.sum(-1) > 1.5, any_allowed, (logs * targets).sum(-1)).mean()
 
 
-def train_network(lessons: Lessons, settings: Preset, seed: int, report: Report) -> dict[str, bytes]:
-    """The network's parts of a bundle."""
-    tagger = fit(lessons, settings, seed, report)
-    graph = export(tagger.body, settings.width)
-    check_export(graph, tagger.body, settings.width)
-    weights = {name: weight.cpu().numpy() for name, weight in tagger.body.state_dict().items()}
-    return {"network": graph, "rows": pack_arrays(tagger.inputs.folded()), "weights": pack_arrays(weights)}
+def train_network(data: TrainingData, settings: Preset, seed: int, report: Report) -> dict[str, bytes]:
+    """The networks' parts of a bundle: the cheap network, the LSTM, or both."""
+    parts = {}
+    if settings.cascade or settings.network == "votes":
+        tagger = fit(data, settings.cheap_network(), seed, report)
+        output = tagger.body.output.weight.detach().cpu().numpy()
+        parts["votes"] = pack_arrays({**tagger.inputs.folded(), "output": output})
+    if settings.network != "votes":
+        tagger = fit(data, settings, seed, report)
+        graph = export(tagger.body, settings.width)
+        check_export(graph, tagger.body, settings.width)
+        weights = {name: weight.cpu().numpy() for name, weight in tagger.body.state_dict().items()}
+        # The same text gives both networks the same keys, so they are stored once.
+        rows = {
+            name: array for name, array in tagger.inputs.folded().items() if not (parts and "keys" in name)
+        }
+        parts |= {"network": graph, "rows": pack_arrays(rows), "weights": pack_arrays(weights)}
+    return parts
 
 
-def fit(lessons: Lessons, settings: Preset, seed: int, report: Report) -> Tagger:
+def _base_network(base: Bundle, settings: Preset) -> tuple[Arrays, Arrays]:
+    """The rows and the other weights of the network that is continued."""
+    cheap, recurrent = network_arrays(base)
+    if settings.network == "votes":
+        return cheap, {"output.weight": cheap["output"]}
+    return cheap | recurrent, base.arrays("weights")
+
+
+def fit(data: TrainingData, settings: Preset, seed: int, report: Report) -> Tagger:
     torch.manual_seed(seed)
     torch.set_num_threads(1)  # networks this small gain nothing from more, and the result would depend on it
-    gold, base, device = lessons.gold, lessons.base, best_device()
+    gold, base, device = data.gold, data.base, best_device()
     gold_texts = [sentence.text for sentence in gold]
-    allowed = lattice.allowed_tags(labelled_gaps(gold, lessons.scanner(gold_texts)))
-    targets = torch.from_numpy(np.r_[allowed, lessons.taught.probabilities]).to(device, torch.float32)
+    allowed = lattice.allowed_tags(labelled_gaps(gold, data.scanner(gold_texts)))
+    targets = torch.from_numpy(np.r_[allowed, data.taught.probabilities]).to(device, torch.float32)
     units, dev_units = (
-        lessons.scanner(texts)
-        for texts in ([*gold_texts, *lessons.taught.texts], [each.text for each in lessons.dev])
+        data.scanner(texts) for texts in ([*gold_texts, *data.taught.texts], [each.text for each in data.dev])
     )
-    features, base_rows = look_up(units, lessons.tables), base.arrays("rows") if base else None
-    inputs = InputLayer(
-        settings, features, lessons.tables, lessons.word_factors, lessons.pretrained, base_rows
-    )
+    features = look_up(units, data.tables)
+    base_rows, base_weights = _base_network(base, settings) if base else (None, {})
+    inputs = InputLayer(settings, features, data.tables, data.word_factors, data.pretrained, base_rows)
     tagger = Tagger(inputs, BODIES[str(settings.network)](settings)).to(device)
     if base:
-        tagger.body.load_state_dict(
-            {name: torch.tensor(array) for name, array in base.arrays("weights").items()}
-        )
+        tagger.body.load_state_dict({name: torch.tensor(array) for name, array in base_weights.items()})
     encoded, dev_encoded = (
-        Encoded(*(column.to(device) for column in inputs.encode(some, looked_up)))
-        for some, looked_up in ((units, features), (dev_units, look_up(dev_units, lessons.tables)))
+        Tensors(*(column.to(device) for column in inputs.encode(some, looked_up)))
+        for some, looked_up in ((units, features), (dev_units, look_up(dev_units, data.tables)))
     )
 
     lengths, random = np.diff(units.bounds), np.random.default_rng(seed)
-    repeats = max(
-        1, round(len(lessons.taught.probabilities) / len(allowed) * _GOLD_SHARE / (1 - _GOLD_SHARE))
-    )
+    repeats = max(1, round(len(data.taught.probabilities) / len(allowed) * _GOLD_SHARE / (1 - _GOLD_SHARE)))
     sentences = np.r_[np.tile(np.arange(len(gold)), repeats), len(gold) : len(lengths)].astype(np.int32)
     batch_units = min(
         settings.batch_size * _SENTENCE_UNITS, max(_MIN_BATCH_UNITS, len(targets) // _MIN_STEPS_AN_EPOCH)
@@ -139,9 +154,14 @@ def fit(lessons: Lessons, settings: Preset, seed: int, report: Report) -> Tagger
                 optimiser.param_groups[0]["lr"] = optimiser.defaults["lr"] * rate_left
                 optimiser.step()
                 optimiser.zero_grad()
-        f1 = _f1(tagger.scores(dev_encoded, dev_units), dev_units, lessons.dev)
+        f1 = _f1(tagger.scores(dev_encoded, dev_units), dev_units, data.dev)
         report(
-            Progress("network", f"epoch {epoch + 1} of {settings.epochs}", (epoch + 1) / settings.epochs, f1)
+            Progress(
+                "cheap network" if settings.network == "votes" else "network",
+                f"epoch {epoch + 1} of {settings.epochs}",
+                (epoch + 1) / settings.epochs,
+                f1,
+            )
         )
         if f1 >= best_f1 or base:  # the few epochs of a model that continues are all kept
             best_f1, best_epoch, best_weights = f1, epoch, copy.deepcopy(tagger.state_dict())
@@ -164,4 +184,4 @@ def _optimisers(tagger: Tagger, rate: float, batch_units: int) -> list[Optimizer
 
 def _f1(scores: Floats, units: Units, gold: Sequence[Sentence]) -> float:
     margins = lattice.cut_margins(scores, units.gaps, units.bounds, lattice.NO_TRANSITIONS)
-    return compare(gold, tokens_of(units, margins).spans("codepoint", None, False), np.zeros(0, np.uint64)).f1
+    return compare(gold, tokens_of(units, margins).spans(), np.zeros(0, np.uint64)).f1

@@ -17,31 +17,30 @@ from weiseg.model.features import (
     WORD_SLOTS,
     Features,
     Tables,
-    numbers,
 )
-from weiseg.model.network import row_ids
+from weiseg.model.inputs import RowIndex, encode
 from weiseg.text import shapes
 from weiseg.text.scan import Units
 from weiseg_trainer.learning.cache import Arrays
 from weiseg_trainer.learning.embeddings import Embeddings
 from weiseg_trainer.learning.recipe import Preset
 
-# Hiding ids in training teaches the network to do without them, as it must for new words.
+# Dropping ids in training teaches the network to do without them, as it must for new words.
 _PAIR_DROPOUT, _SINGLE_DROPOUT, _PRETRAINED_DROPOUT = 0.3, 0.08, 0.05
 _SMALL_CORPUS_PAIR_DROPOUT = 0.5
 _PRETRAINED_SCALE = 0.3
 
 
-class Encoded(NamedTuple):
-    """What the layer reads, with a row for each unit."""
+class Tensors(NamedTuple):
+    """`weiseg.model.inputs.Encoded`, for torch."""
 
     ids: Tensor
     shapes: Tensor
     words: Tensor
     numbers: Tensor
 
-    def at(self, rows: Tensor) -> "Encoded":
-        return Encoded(*(column[rows] for column in self))
+    def at(self, rows: Tensor) -> "Tensors":
+        return Tensors(*(column[rows] for column in self))
 
 
 def vocabulary(keys: Keys, limit: int, known: Keys, pretrained: Keys) -> Keys:
@@ -75,7 +74,9 @@ class InputLayer(nn.Module):
         self.tables, self.continues = tables, base is not None
         self.has_small_corpus = len(features.pairs) < settings.small_corpus
         pair_dropout = _SMALL_CORPUS_PAIR_DROPOUT if self.has_small_corpus else _PAIR_DROPOUT
-        self._dropouts = [settings.hiding * rate for rate in (_SINGLE_DROPOUT, pair_dropout, pair_dropout)]
+        self._dropouts = [
+            settings.id_dropout * rate for rate in (_SINGLE_DROPOUT, pair_dropout, pair_dropout)
+        ]
         known = (base["single_keys"], base["pair_keys"]) if base else (nothing, nothing)
         given = pretrained.keys if pretrained else nothing
         reads_pairs = settings.max_bigrams > 0
@@ -108,21 +109,13 @@ class InputLayer(nn.Module):
         self.numbers = nn.Parameter(torch.zeros(columns, width))
         self.base = nn.ParameterDict(self._unfolded(base) if base else {}).requires_grad_(False)
 
-    def encode(self, units: Units, features: Features) -> Encoded:
-        ids = row_ids(*features[:2], units.bounds, key_table(self.single_keys), key_table(self.pair_keys))[
-            :-1
-        ]
-        values = numbers(
-            units.symbols, units.bounds, features.pairs, features.pmi, self.tables.variety, len(self.numbers)
-        )
-        return Encoded(
-            *map(
-                torch.from_numpy,
-                (ids, np.minimum(units.shapes, shapes.MODELLED - 1), features.words.view(np.int16), values),
-            )
-        )
+    def encode(self, units: Units, features: Features) -> Tensors:
+        index = RowIndex.of(self.single_keys, self.pair_keys, len(self.numbers))
+        ids, unit_shapes, words, values = encode(index, self.tables, units, features)
+        columns = ids, np.minimum(unit_shapes, shapes.MODELLED - 1), words.view(np.int16), values
+        return Tensors(*map(torch.from_numpy, columns))
 
-    def forward(self, batch: Encoded) -> Tensor:
+    def forward(self, batch: Tensors) -> Tensor:
         ids = batch.ids.long()
         learned = pretrained = ids
         if self.training:
@@ -147,7 +140,7 @@ class InputLayer(nn.Module):
 
     @torch.no_grad()
     def folded(self) -> Arrays:
-        """The arrays of `weiseg.model.network.Network`. The rows of pairs, its bulk, take a byte a number."""
+        """The arrays of `weiseg.model.inputs.Rows`. The rows of pairs, its bulk, take a byte a number."""
         singles = (self.singles.weight + self.single_vectors) @ self.projection[0]
         pairs = torch.einsum("pe,sew->psw", self.pairs.weight + self.pair_vectors, self.projection[1:])
         if self.continues:

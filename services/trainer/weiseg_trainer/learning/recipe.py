@@ -8,7 +8,7 @@ from typing import Any, Literal, NamedTuple
 from weiseg.data.sentence import LANGUAGES, Sentence
 from weiseg.errors import InvalidInputError
 
-FEATURES = ("pretrained", "pmi", "av", "pv", "ap", "viterbi", "crf")
+FEATURES = ("pretrained", "pmi", "av", "pv", "ap", "viterbi", "crf", "cascade")
 NetworkKind = Literal["bilstm", "votes", "peephole"]
 
 
@@ -23,8 +23,8 @@ class Preset:
     head: int = 0
     """The width of a layer above the BiLSTM, in which its two directions meet."""
     dropout: float = 0.1
-    hiding: float = 1.0
-    """Scales how often training hides the id of a character or a pair."""
+    id_dropout: float = 1.0
+    """Scales how often training drops the id of a character or a pair."""
     learning_rate: float = 0.006
     batch_size: int = 32
     epochs: int = 6
@@ -38,12 +38,28 @@ class Preset:
     ap: bool = True
     viterbi: bool = True
     crf: bool = True
+    cascade: bool = False
+    """Whether a cheap network scores all the text, and the LSTM only where that leaves doubt."""
+
+    def cheap_network(self) -> "Preset":
+        """The settings of that network. It reads the same inputs as the LSTM."""
+        return (
+            replace(self, network="votes", width=16, hidden=0, head=0, epochs=min(self.epochs, 3))
+            if self.network != "votes"
+            else self
+        )
 
 
 # A teacher's text is several times the gold: fewer passes suffice, and the network can hardly overfit.
-_TAUGHT: dict[str, Any] = {"epochs": 3, "batch_size": 64, "dropout": 0.0, "hiding": 0.5, "pretrained": False}
-_DEFAULT = Preset("bilstm", av=True, pv=True)
-_LARGE = replace(_DEFAULT, pretrained=True, max_bigrams=400_000)
+_TAUGHT: dict[str, Any] = {
+    "epochs": 3,
+    "batch_size": 64,
+    "dropout": 0.0,
+    "id_dropout": 0.5,
+    "pretrained": False,
+}
+_DEFAULT = Preset("bilstm", av=True, pv=True, cascade=True)
+_LARGE = replace(_DEFAULT, cascade=False, pretrained=True, max_bigrams=400_000)
 PRESETS = {
     "default": _DEFAULT,
     "fast": Preset("votes", width=16, hidden=0, epochs=3),

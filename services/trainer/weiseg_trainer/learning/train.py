@@ -23,6 +23,7 @@ from weiseg.text.scan import Scanner
 from weiseg.text.spelling import ACCENT_BIT
 from weiseg_trainer.learning.cache import Cache
 from weiseg_trainer.learning.crf import training_crf
+from weiseg_trainer.learning.doubt import choose_doubt
 from weiseg_trainer.learning.example import example_corpus
 from weiseg_trainer.learning.knowledge import Knowledge
 from weiseg_trainer.learning.labels import contradicted_rules, hold_out, pieces
@@ -75,19 +76,26 @@ def train(corpus: Corpus, recipe: Recipe, out: Path, report: Report = lambda _: 
 
     with training_crf(gold, scanner, tables, report) if settings.crf else nullcontext() as wait_for_crf:
         if settings.network:
-            from weiseg_trainer.learning.fit import Lessons, train_network  # torch takes seconds to import
+            from weiseg_trainer.learning.fit import (
+                TrainingData,
+                train_network,
+            )  # torch takes seconds to import
 
             pretrained = None if base else knowledge.pretrained()
-            lessons = Lessons(gold + emphasised, dev, scanner, tables, word_factors, pretrained, base=base)
+            data = TrainingData(gold + emphasised, dev, scanner, tables, word_factors, pretrained, base=base)
             if recipe.teacher and wait_for_crf:
                 from weiseg_trainer.learning.distil import teach
 
                 student = _draft(manifest, contents | {"crf": pack_arrays(wait_for_crf())})
-                lessons = lessons._replace(taught=teach(gold, knowledge.raw, student, recipe, cache, report))
-            contents |= train_network(lessons, settings, recipe.seed, report)
+                data = data._replace(taught=teach(gold, knowledge.raw, student, recipe, cache, report))
+            contents |= train_network(data, settings, recipe.seed, report)
         if wait_for_crf:
             contents["crf"] = pack_arrays(wait_for_crf())
 
+    if contents.keys() >= {"votes", "network"}:
+        texts = [sentence.text for sentence in dev]
+        doubt = choose_doubt(lambda doubt: _draft(replace(manifest, doubt=doubt), contents), texts)
+        manifest = replace(manifest, doubt=doubt)
     scores = evaluate(_draft(manifest, contents), dev)
     dev_scores = {name: round(value, 2) for name, value in scores._asdict().items() if value is not None}
     bundle = write_bundle(out, replace(manifest, dev_scores=dev_scores), contents)
@@ -117,7 +125,10 @@ def _check(corpus: Corpus, recipe: Recipe, base: Bundle | None) -> None:
 
 
 def _continuing_settings(base: Bundle, recipe: Recipe) -> Preset:
-    settings = Preset(**base.manifest.settings)
+    stored = dict(base.manifest.settings)
+    if "hiding" in stored:  # its name in format 1
+        stored["id_dropout"] = stored.pop("hiding")
+    settings = Preset(**stored)
     network = None if recipe.preset == "crf" else settings.network
     rate = _CONTINUING_RATE * Preset.learning_rate
     return replace(
