@@ -20,7 +20,7 @@ POSTS = [
         ("a.csv", 'id,text\n01,"好,真""好""\n啊"\n2,走;走\n'),
         ("a.CSV", '\ufeff"id","text",,\r\n\r\n01,"好,真""好""\n啊",,\r\n,,,\r\n2,走;走'),
         ("a.csv", 'sep=;\nid;text\n01;"好,真""好""\n啊"\n2;"走;走"\n'),
-        ("a.csv", '一月导出,\n\nid, text\n01,"好,真""好""\n啊"\n2,走;走\n'),
+        ("a.csv", '一月导出,\n\nid, text\n01, "好,真""好""\n啊"\n2,走;走\n'),
         ("a.tsv", 'id\ttext\n01\t"好,真""好""\n啊"\n2\t走;走\n'),
         ("a.jsonl", '\ufeff{"id": "01", "text": "好,真\\"好\\"\\n啊"}\r\n\r\n{"id": "2", "text": "走;走"}'),
         ("a.json", json.dumps([post.fields for post in POSTS])),

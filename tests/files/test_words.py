@@ -30,6 +30,7 @@ from weiseg.files.words import read_word_list_text, read_words
         ("云顶雾芽 11.73 nz", Entry("云顶雾芽", None, "nz")),
         ("云顶雾芽 5.0", Entry("云顶雾芽", 5)),
         ("云顶雾芽,0.8", Entry("云顶雾芽")),
+        ("云顶雾芽\t1,200", Entry("云顶雾芽", 1200)),
         ("Python 3.11", Entry("Python 3.11")),
         ("星澜 14\tnz", Entry("星澜 14", None, "nz")),
         ("C++ 3 nz", Entry("C++", 3, "nz")),

@@ -3,13 +3,14 @@
 import csv
 import re
 from collections.abc import Iterator
+from functools import partial
 from io import StringIO
 from itertools import islice, zip_longest
 from typing import Any, NamedTuple
 
 from weiseg.files.batch import Batch, Table
 from weiseg.files.header import ROWS_ABOVE_HEADER, is_column_number, named_table, no_header, numbered_table
-from weiseg.files.lines import MAX_LINE_CHARACTERS, Source, bad_line
+from weiseg.files.lines import MAX_LINE_CHARACTERS, Source, bad_line, too_long, whole_lines
 
 
 class Dialect(NamedTuple):
@@ -31,25 +32,25 @@ _SAMPLE_LINES = 100
 class _Lines:
     """Lines with their ends, as `csv` wants them. The lines of the row being read can be put back."""
 
-    def __init__(self, blocks: Iterator[str]) -> None:
-        self._blocks = blocks
+    def __init__(self, blocks: Iterator[str], path: Source) -> None:
+        self._runs = whole_lines(blocks, lambda: too_long(path, self.before + len(self.taken) + 1))
         self.waiting: list[str] = []  # the next line is last
         self.taken: list[str] = []
         self.before = 0
 
-    def __iter__(self) -> "_Lines":
-        return self
-
-    def __next__(self) -> str:
-        if not self.waiting:
-            self.waiting = StringIO(next(self._blocks), newline="").readlines()[::-1]
-        line = self.waiting.pop()
-        self.taken.append(line)
-        return line
+    def __iter__(self) -> Iterator[str]:
+        waiting, taken = self.waiting, self.taken
+        while True:
+            if not waiting:
+                waiting += StringIO(next(self._runs, ""), newline="").readlines()[::-1]
+                if not waiting:
+                    return
+            taken.append(line := waiting.pop())
+            yield line
 
     def start_row(self) -> None:
         self.before += len(self.taken)
-        self.taken = []
+        self.taken.clear()
 
     def keep(self, count: int) -> None:
         self.waiting += reversed(self.taken[count:])
@@ -58,11 +59,15 @@ class _Lines:
 
 def read_delimited(blocks: Iterator[str], path: Source, field: str, dialect: Dialect) -> Iterator[Batch]:
     csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_CHARACTERS))
-    lines = _Lines(blocks)
+    lines = _Lines(blocks, path)
     table, position = _find_table(lines, path, field, dialect)
     columns, width = table.columns, len(table.columns)
     quoting: Any = csv.QUOTE_NONE if dialect.quoted is False else csv.QUOTE_MINIMAL
-    reader = csv.reader(lines, delimiter=table.delimiter, strict=True, quoting=quoting)
+    typed_by_hand = table.delimiter != "\t" and f"{table.delimiter} " in "".join(lines.taken)  # `id, text`
+    new_reader = partial(
+        csv.reader, delimiter=table.delimiter, strict=True, quoting=quoting, skipinitialspace=typed_by_hand
+    )
+    reader = new_reader(lines)
     repair = _Repair(lines, table, position, dialect)
     # Files that were joined with `cat` repeat their header. In one column, it could be a post.
     text_name = table.header[position] if table.header and width > 1 else None
@@ -78,7 +83,7 @@ def read_delimited(blocks: Iterator[str], path: Source, field: str, dialect: Dia
         except StopIteration:
             return
         except csv.Error:
-            cells = None
+            cells, reader = None, new_reader(lines)  # the old one may have reached the end
         if cells is None or len(cells) != width or len(lines.taken) > 1:
             try:
                 cells = repair(cells)
@@ -92,7 +97,7 @@ def read_delimited(blocks: Iterator[str], path: Source, field: str, dialect: Dia
             continue
         if text.strip() or "".join(cells).strip():
             texts.append(text)
-            rows.append(dict(zip(columns, cells, strict=True)))
+            rows.append(dict(zip(columns, cells)))  # noqa: B905 (the keyword slows each row)
 
 
 class _Repair:

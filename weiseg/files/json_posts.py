@@ -10,23 +10,28 @@ from typing import Any
 from weiseg.errors import InvalidInputError, LimitExceededError
 from weiseg.files.batch import Batch
 from weiseg.files.fields import as_text, find_field, suggest_field
-from weiseg.files.lines import MAX_LINE_CHARACTERS, Source, name_of, split_lines, whole_lines
+from weiseg.files.lines import MAX_LINE_CHARACTERS, Source, name_of, runs_of_lines
 
-Numbered = list[tuple[int, Any]]
+Numbered = dict[int, Any]
 
 _SPANS_LINES = re.compile(r"\s*(?:\[|\{[ \t\r]*\n)")
 _BETWEEN_OBJECTS = re.compile(r"[\s,\[\]\ufeff]*")
 
 
-def read_json(start: str, pieces: Iterable[str], path: Source, field: str) -> Iterator[Batch]:
-    """`start` is the first of the `pieces`."""
+def read_json(start: str, blocks: Iterable[str], path: Source, field: str) -> Iterator[Batch]:
+    """`start` is the first of the `blocks`."""
     if _SPANS_LINES.match(start):
-        unit, runs = "record", _objects(pieces, path)
+        unit, runs = "record", _objects(blocks, path)
     else:
-        unit, runs = "line", _lines(whole_lines(pieces, path))
+        unit, runs = "line", _lines(runs_of_lines(blocks, path))
     for run in runs:
+        rows = list(run.values())
+        texts: list[Any] = [row.get(field) if type(row) is dict else None for row in rows]
+        if set(map(type, texts)) == {str}:  # as in nearly every file
+            yield Batch(texts, rows, None, field)
+            continue
         posts = []
-        for number, row in run:
+        for number, row in run.items():
             try:
                 posts.append(_post(row, field))
             except ValueError as error:
@@ -39,7 +44,7 @@ def read_json(start: str, pieces: Iterable[str], path: Source, field: str) -> It
 def _post(row: Any, field: str) -> tuple[str, str, dict[str, Any]]:
     if not isinstance(row, dict):
         raise ValueError("not a JSON object; JSON Lines has one whole object a line")
-    key = field if field in row else find_field(field, row)
+    key = find_field(field, row)
     if key is None:
         raise ValueError(f"no field {field!r}; {suggest_field(row)}")
     text = row[key]
@@ -50,27 +55,27 @@ def _post(row: Any, field: str) -> tuple[str, str, dict[str, Any]]:
     return key, text, row
 
 
-def _lines(blocks: Iterable[str]) -> Iterator[Numbered]:
-    number = 0
-    for block in blocks:
-        run: Numbered = []
-        for line in split_lines(block):
+def _lines(runs: Iterable[list[str]]) -> Iterator[Numbered]:
+    decode, number = json.JSONDecoder().decode, 0
+    for lines in runs:
+        run: Numbered = {}
+        for line in lines:
             number += 1
             try:
-                run.append((number, json.loads(line.removeprefix("\ufeff"))))
+                run[number] = decode(line.removeprefix("\ufeff"))
             except (ValueError, RecursionError):
                 if line.strip():
-                    run.append((number, None))
+                    run[number] = None
         yield run
 
 
-def _objects(pieces: Iterable[str], path: Source) -> Iterator[Numbered]:
+def _objects(blocks: Iterable[str], path: Source) -> Iterator[Numbered]:
     """Takes objects from the text as they become whole, so an array of any size needs little memory."""
     decode = json.JSONDecoder().raw_decode
     text, number, open_arrays = "", 0, 0
-    for piece in chain(pieces, [None]):
-        text, position = text + (piece or ""), 0
-        run: Numbered = []
+    for block in chain(blocks, [None]):
+        text, position = text + (block or ""), 0
+        run: Numbered = {}
         fault = ""
         while between := _BETWEEN_OBJECTS.match(text, position):
             open_arrays += between[0].count("[") - between[0].count("]")
@@ -83,13 +88,13 @@ def _objects(pieces: Iterable[str], path: Source) -> Iterator[Numbered]:
             try:
                 row, position = decode(text, position)
             except (ValueError, RecursionError):
-                fault = "not valid JSON" if piece is None else ""
+                fault = "not valid JSON" if block is None else ""
                 break
             number += 1
-            run.append((number, row))
+            run[number] = row
         yield run
         text = text[position:]
-        if piece is None and open_arrays and not fault:
+        if block is None and open_arrays and not fault:
             fault = "the array is never closed, so the file may be cut short"
         if fault:
             raise InvalidInputError(f"{name_of(path)}, record {number + 1}: {fault}")

@@ -6,11 +6,10 @@ import re
 import sys
 import zlib
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import nullcontext
-from io import BufferedIOBase
+from contextlib import AbstractContextManager, nullcontext
 from itertools import islice
 from pathlib import Path
-from typing import cast
+from typing import Any
 
 from weiseg.errors import InvalidInputError, LimitExceededError
 
@@ -39,9 +38,9 @@ def bad_line(path: Source, number: int, cause: str) -> InvalidInputError:
     return InvalidInputError(f"{name_of(path)}, line {number}: {cause}")
 
 
-def too_long(path: Source, number: int, what: str = "line") -> LimitExceededError:
+def too_long(path: Source, number: int) -> LimitExceededError:
     return LimitExceededError(
-        f"{name_of(path)}, {what} {number}: a {what} may have {MAX_LINE_CHARACTERS:,} characters; "
+        f"{name_of(path)}, line {number}: a line may have {MAX_LINE_CHARACTERS:,} characters; "
         "split it into paragraphs"
     )
 
@@ -56,49 +55,53 @@ def mostly(shape: re.Pattern[str], item: str, text: str) -> bool:
 
 def read_lines(path: Source, encoding: str = "utf-8") -> Iterator[str]:
     """Streams a file's lines, without their ends."""
-    for block in read_blocks(path, encoding):
-        yield from split_lines(block)
+    for lines in runs_of_lines(read_blocks(path, encoding), path):
+        yield from lines
 
 
-def split_lines(block: str) -> list[str]:
+def runs_of_lines(blocks: Iterable[str], path: Source) -> Iterator[list[str]]:
     """Only LF and CRLF end a line: a stray CR or U+2028 in a post must not shift the lines after it."""
-    return block.replace("\r\n", "\n").removesuffix("\n").split("\n")
+    count = 0
+
+    def refusal() -> Exception:
+        return too_long(path, count + 1)
+
+    for run in whole_lines(blocks, refusal):
+        lines = (run.replace("\r\n", "\n") if "\r" in run else run).removesuffix("\n").split("\n")
+        count += len(lines)
+        yield lines
 
 
 def read_text(path: Source, encoding: str = "utf-8", option: str = "--encoding") -> str:
     """A whole gold file or word list, with every kind of line end as LF."""
-    text = "".join(read_pieces(path, encoding, option=option))
+    text = "".join(read_blocks(path, encoding, option=option))
     return text.replace("\r\n", "\n").replace("\r", "\n").replace("\n\ufeff", "\n")
 
 
-def read_blocks(
-    path: Source, encoding: str = "utf-8", on_read: OnRead | None = None, option: str = "--encoding"
-) -> Iterator[str]:
-    """Streams runs of whole lines. From a pipe, a run is whatever has arrived."""
-    return whole_lines(read_pieces(path, encoding, on_read, option), path)
+def whole_lines(blocks: Iterable[str], refusal: Callable[[], Exception]) -> Iterator[str]:
+    """Regroups blocks of text into runs of whole lines. CR ends lines only in a file that has no LF.
 
-
-def whole_lines(pieces: Iterable[str], path: Source) -> Iterator[str]:
-    """Regroups pieces of text into runs of whole lines. CR ends lines only in a file that has no LF."""
-    unfinished, lines_before, ends_in_cr = "", 0, False
-    for piece in pieces:
-        if not lines_before and len(unfinished) + len(piece) > MAX_LINE_CHARACTERS and "\r" in unfinished:
-            piece, unfinished, ends_in_cr = unfinished + piece, "", "\n" not in piece
+    `refusal` makes the error for a long line. The caller knows the line's number without counting again.
+    """
+    unfinished, has_line_ends, ends_in_cr = "", False, False
+    for block in blocks:
+        if not has_line_ends and len(unfinished) + len(block) > MAX_LINE_CHARACTERS and "\r" in unfinished:
+            block, unfinished, ends_in_cr = unfinished + block, "", "\n" not in block
         if ends_in_cr:
-            piece = piece.replace("\r", "\n")
-        first_end = piece.find("\n")
-        if len(unfinished) + (len(piece) if first_end < 0 else first_end) > MAX_LINE_CHARACTERS:
-            raise too_long(path, lines_before + 1)
-        lines, line_end, rest = piece.rpartition("\n")
+            block = block.replace("\r", "\n")
+        first_end = block.find("\n")
+        if len(unfinished) + (len(block) if first_end < 0 else first_end) > MAX_LINE_CHARACTERS:
+            raise refusal()
+        lines, line_end, rest = block.rpartition("\n")
         if line_end:
             yield f"{unfinished}{lines}\n"
-            unfinished, lines_before = "", lines_before + piece.count("\n")
+            unfinished, has_line_ends = "", True
         unfinished += rest
     if unfinished:
-        yield unfinished if lines_before else unfinished.replace("\r", "\n")  # as Excel for Mac ends lines
+        yield unfinished if has_line_ends else unfinished.replace("\r", "\n")  # as Excel for Mac ends lines
 
 
-def read_pieces(
+def read_blocks(
     path: Source, encoding: str = "utf-8", on_read: OnRead | None = None, option: str = "--encoding"
 ) -> Iterator[str]:
     """Streams a file's text as it arrives, without a BOM. An error tells the user to change `option`."""
@@ -107,8 +110,8 @@ def read_pieces(
     except LookupError:
         raise InvalidInputError(f"{option} {encoding} is unknown; try gb18030, big5 or utf-16") from None
     try:
-        for index, piece in enumerate(codecs.iterdecode(read_bytes(path, on_read), encoding)):
-            yield piece if index else piece.removeprefix("\ufeff")
+        for index, block in enumerate(codecs.iterdecode(read_bytes(path, on_read), encoding)):
+            yield block if index else block.removeprefix("\ufeff")
     except UnicodeError:
         raise InvalidInputError(
             f"{name_of(path)} is not {encoding.upper()} text; name its encoding with {option}, "
@@ -118,12 +121,10 @@ def read_pieces(
 
 def read_bytes(path: Source, on_read: OnRead | None = None) -> Iterator[bytes]:
     try:
-        with nullcontext(sys.stdin.buffer) if str(path) == "-" else Path(path).open("rb") as file:
-            packed = str(path).lower().endswith(".gz")
-            stream = gzip.GzipFile(fileobj=file) if packed else cast(BufferedIOBase, file)
-            read = stream.read if packed else stream.read1
+        with _opened(path) as file:
+            stream = gzip.GzipFile(fileobj=file) if str(path).lower().endswith(".gz") else file
             position = 0
-            while chunk := read(_BLOCK_BYTES):
+            while chunk := stream.read(_BLOCK_BYTES):
                 if on_read:
                     step = file.tell() - position if file.seekable() else len(chunk)
                     position += step
@@ -133,3 +134,10 @@ def read_bytes(path: Source, on_read: OnRead | None = None) -> Iterator[bytes]:
         raise InvalidInputError(f"{name_of(path)} is not a whole gzip file") from None
     except OSError as error:
         raise InvalidInputError(f"cannot read {name_of(path)}: {error.strerror}") from None
+
+
+def _opened(path: Source) -> AbstractContextManager[Any]:
+    """Unbuffered: a read gives what has arrived, and one that waits holds no lock that exiting needs."""
+    if str(path) == "-":
+        return nullcontext(getattr(sys.stdin.buffer, "raw", sys.stdin.buffer))
+    return Path(path).open("rb", buffering=0)

@@ -8,7 +8,7 @@ from weiseg.errors import InvalidInputError
 from weiseg.files.batch import Batch, Table
 from weiseg.files.delimited import DIALECTS, read_delimited
 from weiseg.files.json_posts import read_json
-from weiseg.files.lines import OnRead, Source, read_pieces, split_lines, suffix_of, whole_lines
+from weiseg.files.lines import OnRead, Source, read_blocks, runs_of_lines, suffix_of
 from weiseg.files.sheets import SHEET_SUFFIXES, read_workbook
 
 __all__ = ["INPUT_FORMATS", "Batch", "Record", "Table", "read_batches", "read_records"]
@@ -52,15 +52,15 @@ def read_batches(
     if input_format == "xlsx":
         yield from read_workbook(path, field, on_read)
         return
-    pieces = read_pieces(path, encoding, on_read)
+    blocks = read_blocks(path, encoding, on_read)
     if input_format == "text":
-        yield from (Batch(split_lines(block)) for block in whole_lines(pieces, path))
+        yield from map(Batch, runs_of_lines(blocks, path))
         return
-    start = next((piece for piece in pieces if piece.strip()), "")
-    pieces = chain([start], pieces)
+    start = next((block for block in blocks if block.strip()), "")
+    blocks = chain([start], blocks)
     if input_format is None:
         input_format = "json" if start.lstrip("[ \t\r\n")[:1] in {"{", ""} else "csv"
     if input_format in {"json", "jsonl"}:
-        yield from read_json(start, pieces, path, field)
+        yield from read_json(start, blocks, path, field)
     elif start:
-        yield from read_delimited(whole_lines(pieces, path), path, field, DIALECTS[input_format])
+        yield from read_delimited(blocks, path, field, DIALECTS[input_format])

@@ -23,7 +23,7 @@ _OTHER_LINE = re.compile(
 )
 _CSV_LINE = re.compile(rf"(?!\d+[,;])[^\t]+[,;] ?(?:\d+|{_WEIGHT})(?:[,;][^\t]*)?")
 _QUOTED_LINE = re.compile(r'"((?:[^"]|"")+)"(?:\s+(.*))?')
-_COUNT = re.compile(r"(\d+)(?:\.0+)?")
+_COUNT = re.compile(r"(\d{1,3}(?:,\d{3})+|\d+)(?:\.0+)?")
 # The tags that jieba's users give to Latin terms. No phrase ends in one of these.
 _LATIN_TAGS = frozenset({"n", "nr", "ns", "nt", "nw", "nx", "nz", "v", "vn", "eng"})
 _FIRST_CJK = "\u2e80"
@@ -146,7 +146,7 @@ def _with_columns(word: str, columns: str, zero: int | None) -> Entry:
     cells = columns.split()
     count = next(filter(None, map(_COUNT.fullmatch, cells)), None)
     tag = next((cell for cell in cells if cell.rstrip("0123456789").isalpha()), "")
-    return Entry(word, (int(count[1]) or zero) if count else None, tag)
+    return Entry(word, (int(count[1].replace(",", "")) or zero) if count else None, tag)
 
 
 def _force(entry: Entry) -> Entry:
