@@ -14,6 +14,7 @@ import pytest
 from click.testing import CliRunner
 
 import weiseg
+from tests.support.corpus import example_sentences
 from tests.support.processes import WEISEG, Server, environment, eventually
 from weiseg.cli import main
 from weiseg.files.labels import read_labels
@@ -105,6 +106,12 @@ def test_posts_and_word_lists_have_their_own_encodings(saved, of_posts, of_words
     files = saved("云顶雾芽", "posts.txt", of_posts), "--user-dict", saved("云顶雾芽", "words.txt", of_words)
     named = ["--words-encoding", of_words] if of_words != "utf-8" else []
     assert segment(*files, "--encoding", of_posts, *named) == "云顶雾芽\n"
+
+
+def test_the_lstm_can_be_asked_for_everywhere():
+    texts = [sentence.text for sentence in example_sentences("chat", 200)]
+    expected = weiseg.Segmenter.load(lstm_everywhere=True).join_batch(texts)
+    assert segment("--lstm-everywhere", stdin="\n".join(texts)).splitlines() == expected
 
 
 def test_a_rule_can_be_turned_off():

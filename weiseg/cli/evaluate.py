@@ -12,6 +12,7 @@ from weiseg.files.words import read_words
 @click.command()
 @click.argument("gold", nargs=-1, required=True)
 @options.model
+@options.lstm_everywhere
 @options.user_dicts
 @options.rules_on
 @options.rules_off
@@ -21,6 +22,7 @@ from weiseg.files.words import read_words
 def evaluate(
     gold: tuple[str, ...],
     model: str,
+    lstm_everywhere: bool,
     user_dicts: tuple[str, ...],
     rules_on: tuple[str, ...],
     rules_off: tuple[str, ...],
@@ -37,7 +39,8 @@ def evaluate(
     from weiseg.segmenter import Segmenter
 
     entries = [entry for path in user_dicts for entry in read_words(path, words_encoding)]
-    segmenter = Segmenter.load(model, user_words=entries, rules=options.switches("rule", rules_on, rules_off))
+    rules = options.switches("rule", rules_on, rules_off)
+    segmenter = Segmenter.load(model, entries, rules=rules, lstm_everywhere=lstm_everywhere)
     language = segmenter.bundle.manifest.language
     sentences = [sentence for path in gold for sentence in read_gold(path, language, encoding)]
     figures = evaluation.evaluate(segmenter, sentences)._asdict()

@@ -9,6 +9,9 @@ from weiseg.text.rules import RULES
 model = click.option(
     "--model", default="zh", metavar="M", help="A shipped model's name, or a bundle's folder."
 )
+lstm_everywhere = click.option(
+    "--lstm-everywhere", is_flag=True, help="Run the LSTM on all the text, not only where a cut is in doubt."
+)
 encoding = click.option(
     "--encoding",
     default="utf-8",

@@ -29,6 +29,7 @@ _CHARACTERS_ON_ONE_CORE = 200_000  # less than this is done before other process
 @click.command()
 @post_files("[FILES]...")
 @options.model
+@options.lstm_everywhere
 @options.user_dicts
 @click.option(
     "--format",
@@ -58,6 +59,7 @@ _CHARACTERS_ON_ONE_CORE = 200_000  # less than this is done before other process
 def segment(
     posts: PostFiles,
     model: str,
+    lstm_everywhere: bool,
     user_dicts: tuple[str, ...],
     file_format: str | None,
     search: bool,
@@ -86,6 +88,8 @@ def segment(
         asked |= {"offsets": offsets or "codepoint", "confidence": confidence}
     if search and file_format == "conllu":
         raise click.UsageError("CoNLL-U cannot hold the overlapping words of --search")
+    if server and lstm_everywhere:
+        raise click.UsageError("--lstm-everywhere does not go with --server")
     if dictionaries and not server:
         raise click.UsageError("--dictionary names one that a server holds; for a file, use --user-dict")
     rules = options.switches("rule", rules_on, rules_off)
@@ -102,7 +106,8 @@ def segment(
     else:
         from weiseg.segmenter import Segmenter
 
-        render = Renderer(Segmenter.load(model, entries, rules=rules), asked, file_format, escape_formulas)
+        segmenter = Segmenter.load(model, entries, rules=rules, lstm_everywhere=lstm_everywhere)
+        render = Renderer(segmenter, asked, file_format, escape_formulas)
     del entries
 
     if bom:
