@@ -13,6 +13,7 @@ from weiseg.decoding.dictionary import EntryTable
 from weiseg.decoding.matching import Cut, apply_matches, find_matches
 from weiseg.kernels.arrays import Codes, Floats, Ints
 from weiseg.kernels.compiling import inner, kernel
+from weiseg.kernels.resident import borrowed
 from weiseg.model import lattice
 from weiseg.model.corrections import correct
 from weiseg.model.features import Features, look_up
@@ -70,11 +71,11 @@ def draft(engines: Sequence[Engine], codes: Codes, origins: Ints) -> Draft:
     """`engines` is a resident list of one. With no cheap network, every score starts at 0."""
     engine = engines[0]
     weights, units = engine.weights, scan(engine.syntax, codes, origins)
-    features = look_up(units, weights.tables)
+    features = look_up(borrowed(units), weights.tables)
     encoded = encode(weights.index, weights.tables, units, features)
     if len(weights.votes.weights):
-        scores = vote(weights.votes, encoded, units.bounds)
-        margins = _margins(weights, units, scores)
+        scores = vote(weights.votes, borrowed(encoded), units.bounds)
+        margins = _margins(weights, borrowed(units), scores)
     else:
         scores, margins = np.zeros((len(units.gaps), 4), np.float32), np.zeros(len(units.gaps), np.float32)
     windows = doubtful_windows(margins, units.bounds, weights.doubt)

@@ -4,7 +4,8 @@ For a sentence, handing arrays between Python and kernels takes longer than thei
 needs the LSTM is simply drafted twice: once for the LSTM's input, and again to mix in its scores.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -14,7 +15,7 @@ from weiseg.decoding.decoder import Decoder
 from weiseg.decoding.pipeline import Engine, decide, draft
 from weiseg.kernels.arrays import Bytes, Codes, Floats, Ints
 from weiseg.kernels.compiling import kernel
-from weiseg.kernels.resident import without_type_checks
+from weiseg.kernels.resident import borrowed, keep_alive, without_type_checks
 from weiseg.model import lstm
 
 MAX_CHARACTERS = 400
@@ -31,33 +32,30 @@ class SingleDecoder:
 
     def __init__(self, decoder: Decoder, latin_is_word: bool) -> None:
         self._engines, self._lstm, self._latin_is_word = decoder.engines, decoder.model.lstm, latin_is_word
-        self._kernel = without_type_checks(_segment, self._engines, b"", _NO_SCORES, False, False, False)
+        self._kernel: Callable[..., Any] = without_type_checks(
+            _segment, self._engines, _NO_SCORES, b"", False, False, False
+        )
 
-    def words(self, text: str, for_search: bool) -> list[str]:
-        return output.split_words(self._run(text, for_search, False)[0])
+    def words(self, text: str, for_search: bool, columns: list[Any] | None = None) -> list[str]:
+        """Given a list, it also puts the tokens' starts, ends and kinds there."""
+        options = text.encode("utf-32", "surrogatepass"), for_search, columns is not None, self._latin_is_word
+        written, described, doubts = self._kernel(self._engines, _NO_SCORES, *options)
+        if doubts and self._lstm:
+            written, described, _ = self._kernel(self._engines, self._lstm.run(*doubts), *options)
+        if columns is not None:
+            columns += described
+        return output.split_words(written)
 
     def tokens(self, text: str, for_search: bool) -> list[Token]:
-        written, columns = self._run(text, for_search, True)
-        return make_tokens(output.split_words(written), *columns)
-
-    def _run(self, text: str, for_search: bool, describes: bool) -> tuple[Codes, _Columns]:
-        encoded, latin_is_word = text.encode("utf-32", "surrogatepass"), self._latin_is_word
-        written, columns, doubts = self._kernel(
-            self._engines, encoded, _NO_SCORES, for_search, describes, latin_is_word
-        )
-        if doubts is not None and self._lstm:
-            scores = self._lstm.run(*doubts)
-            written, columns, _ = self._kernel(
-                self._engines, encoded, scores, for_search, describes, latin_is_word
-            )
-        return written, columns  # type: ignore[return-value]
+        columns: list[Any] = []
+        return make_tokens(self.words(text, for_search, columns), *columns)
 
 
 @kernel
 def _segment(
     engines: Sequence[Engine],
-    encoded: bytes,
     lstm_scores: Floats,
+    encoded: bytes,
     for_search: bool,
     describes: bool,
     latin_is_word: bool,
@@ -66,7 +64,8 @@ def _segment(
     written, columns, doubts = None, None, None
     codes, origins = np.frombuffer(encoded, np.uint32)[1:], np.zeros(2, np.int32)  # past the byte order mark
     origins[1] = len(codes)
-    drafted = draft(engines, codes, origins)
+    owner = draft(engines, codes, origins)
+    drafted = borrowed(owner)
     has_doubts = len(drafted.windows) > 0
     if has_doubts and not len(lstm_scores):
         doubts = lstm.embed(engines[0].weights.lstm_rows, drafted.encoded, drafted.windows)
@@ -79,4 +78,5 @@ def _segment(
         written = output.write(tokens, int(np.int64(output.NEWLINE)))  # a literal would be compiled anew
         if describes:
             columns = output.describe(tokens, latin_is_word)
+    keep_alive(owner)
     return written, columns, doubts

@@ -1,13 +1,15 @@
 """Hands tables to kernels once, instead of at every call.
 
-numba inspects and unpacks each array of an argument at each call, which for a short text takes longer
-than segmenting it. What is inside a typed list is already unpacked.
+numba unpacks each array of an argument at each call, and counts references to it wherever it is passed
+on. For a short text that takes longer than segmenting it. An array in a resident list needs neither.
 """
 
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar, cast
 
 import numba
+from numba import types
+from numba.extending import intrinsic
 from numba.typed import List
 
 from weiseg.kernels.compiling import kernel
@@ -17,16 +19,43 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 def resident(items: Sequence[Item], example: Item) -> Sequence[Item]:
-    """A list that kernels read at no cost. `example` gives its type, since it may be empty."""
+    """A list of named tuples that kernels read at no cost. `example` gives its type, as it may be empty."""
     held = _empty_list(example)
     for item in items:
         _append(held, item)
+    held.owners = tuple(items)  # type: ignore[attr-defined]
     return held
 
 
 def without_type_checks(function: Function, *examples: object) -> Function:
     """A kernel's machine code for arguments of the examples' types. It must never be given others."""
     return cast(Function, function.compile(tuple(map(numba.typeof, examples))))  # type: ignore[attr-defined]
+
+
+def _uncounted(context: Any, builder: Any, kind: Any, value: Any) -> Any:
+    if isinstance(kind, types.BaseTuple):
+        for place, member in enumerate(kind):
+            field = _uncounted(context, builder, member, builder.extract_value(value, place))
+            value = builder.insert_value(value, field, place)
+    elif isinstance(kind, types.Array | types.ListType):
+        fields = context.make_helper(builder, kind, value)
+        fields.meminfo = fields.meminfo.type(None)
+        value = fields._getvalue()
+    return value
+
+
+def _borrowed(_: Any, item: Any) -> Any:
+    return item(item), lambda context, builder, _, values: _uncounted(context, builder, item, values[0])
+
+
+def _keep_alive(_: Any, item: Any) -> Any:
+    return types.void(item), lambda context, *_: context.get_dummy_value()
+
+
+borrowed = cast(Callable[[Any], Any], intrinsic(_borrowed))
+"""For kernels: a named tuple whose arrays count no references. It is valid only while the original lives."""
+keep_alive = cast(Callable[[object], None], intrinsic(_keep_alive))
+"""For kernels: numba frees a value after its last use, and this is a use."""
 
 
 @kernel
@@ -39,4 +68,4 @@ def _empty_list(example: Item) -> list[Item]:
 
 @kernel
 def _append(held: list[Item], item: Item) -> None:
-    held.append(item)
+    held.append(borrowed(item))
