@@ -248,7 +248,7 @@ class Segmenter:
         own = decoded.tokens(search)
         tokens, rows = terms.with_handle_words(self._decoder, own) if search else (own, slice(None))
         spans = tokens.spans(offsets, self._latin_is_word, words or folded)
-        columns: dict[str, Any] = {"lstm_units": decoded.lstm_units()}
+        columns: dict[str, Any] = {"unit_count": len(own.units.gaps), "lstm_units": decoded.lstm_units()}
         if confidence:
             columns["confidences"] = output.confidences(own, decoded.marginals())[rows]
         if positions:

@@ -32,10 +32,14 @@ def check_limit(what: str, value: int, limit: int) -> None:
         raise LimitExceededError(f"too many {what}: {value:,}, and the limit is {limit:,}")
 
 
-def as_list(items: Iterable[Item], what: str) -> list[Item]:
+def check_column(items: Iterable[Item], what: str) -> Iterable[Item]:
     """Refuses a string and a table, which would give their characters and their column names."""
     if isinstance(items, str | bytes):
         raise InvalidInputError(f"give a list of {what}, not one string")
     if hasattr(items, "columns") or getattr(items, "ndim", 1) != 1:
         raise InvalidInputError(f"give one column of {what}, not a whole {type(items).__name__}")
-    return list(items)
+    return items
+
+
+def as_list(items: Iterable[Item], what: str) -> list[Item]:
+    return list(check_column(items, what))

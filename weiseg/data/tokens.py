@@ -69,8 +69,9 @@ class Spans(NamedTuple):
     position_lengths: NDArray[np.int32] | None = None
     terms: list[str] | None = None
     """These three are the fields of a `Term`."""
+    unit_count: int = 0
     lstm_units: int = 0
-    """How many units of all the texts the LSTM read."""
+    """How many units all the texts have, and how many of them the LSTM read."""
 
     def tokens(self) -> list[Token]:
         """The rows of all texts, from spans that have `words`."""
@@ -106,9 +107,10 @@ def _rows(kind: type[Item], columns: list[Any]) -> list[Item]:
 def concatenate(batches: list[Spans]) -> Spans:
     if len(batches) == 1:
         return batches[0]
-    bounds, *columns, lstm_units = zip(*batches, strict=True)
+    bounds, *columns, unit_counts, lstm_units = zip(*batches, strict=True)
     counts = np.concatenate([[0], *map(np.diff, bounds)])
-    return Spans._make([np.cumsum(counts, dtype=np.int32), *map(_joined, columns), sum(lstm_units)])
+    totals = sum(unit_counts), sum(lstm_units)
+    return Spans._make([np.cumsum(counts, dtype=np.int32), *map(_joined, columns), *totals])
 
 
 def _joined(parts: tuple[Any, ...]) -> Any:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from weiseg.data.checks import as_list
+from weiseg.data.checks import check_column
 from weiseg.data.entry import Entry
 from weiseg.errors import InvalidInputError, LimitExceededError
 from weiseg.kernels.arrays import Bools, Keys
@@ -48,7 +48,7 @@ class Dictionary:
         modes: list[int] = []
         tagged: list[str] = []
         patterns: dict[tuple[int, ...], int] = {}
-        for entry in as_list(entries, "words"):
+        for entry in check_column(entries, "words"):
             if isinstance(entry, str):
                 words.append(entry)
                 modes.append(SOFT)

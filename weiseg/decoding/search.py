@@ -5,16 +5,16 @@ import numpy as np
 from weiseg.decoding import matching
 from weiseg.decoding.dictionary import FORCED
 from weiseg.decoding.pipeline import Decision, Draft
-from weiseg.kernels.arrays import Codes, Floats, Shorts
+from weiseg.kernels.arrays import Bytes, Codes, Floats, Shorts
 from weiseg.kernels.compiling import inner, kernel
 from weiseg.model.features import BEGIN_2, BEGIN_3, BEGIN_LONG, END_LONG, MAX_WORD_UNITS
 from weiseg.text import shapes
 
 MAX_EXTRA_UNITS = 31
 
-# How far a word's best path may lie behind the text's best path, as a sum of margins.
-_LIMITS = np.array([2.0, 3.0, 3.0, 6.0])
-_SINGLE, _UNLISTED, _PART, _LISTED = range(4)
+# How far the best path through a string may lie behind the text's best path, as a sum of margins.
+# A single unit or a part of a word finds little that is unrelated, so those may lie further behind.
+_SINGLE_LIMIT, _PART_LIMIT, _LISTED_LIMIT, _UNLISTED_LIMIT = 5.25, 5.0, 4.0, 2.0
 
 
 @inner
@@ -25,19 +25,21 @@ def _is_listed(words: Shorts, first: int, last: int) -> bool:
 
 
 @inner
-def _likely_lengths(margins: Floats, words: Shorts, unit_shapes: Codes, first: int) -> int:
-    lengths, is_inside = 0, True
+def _likely_lengths(margins: Floats, words: Shorts, unit_shapes: Bytes, first: int) -> int:
+    lengths, is_part = 0, True
     behind = max(-margins[first - 1], 0.0) if first else 0.0
     for last in range(first, min(first + MAX_WORD_UNITS, len(margins))):
         if unit_shapes[last] >= shapes.PUNCTUATION:
             break
         is_listed = last > first and _is_listed(words, first, last)
-        kind = _SINGLE if last == first else _LISTED if is_listed else _PART if is_inside else _UNLISTED
-        if (is_listed and is_inside) or behind + max(-margins[last], 0.0) < _LIMITS[kind]:
+        limit = _LISTED_LIMIT if is_listed else _UNLISTED_LIMIT
+        if is_part:
+            limit = np.inf if is_listed else _PART_LIMIT if last > first else _SINGLE_LIMIT
+        if behind + max(-margins[last], 0.0) < limit or limit == np.inf:
             lengths |= 1 << last - first + 1
         if margins[last] > 0:
-            behind, is_inside = behind + margins[last], False
-            if behind >= _LIMITS[_LISTED]:
+            behind, is_part = behind + margins[last], False
+            if behind >= _LISTED_LIMIT:
                 break
     return lengths
 
