@@ -121,8 +121,3 @@ def test_a_refused_word_does_not_take_the_others_with_it():
         tokenizer.add_word("长" * 101)
     assert tokenizer.lcut("云顶雾芽拿铁") == ["云顶雾芽拿铁"]
     assert ours.lcut("云顶雾芽拿铁") != ["云顶雾芽拿铁"]
-
-
-def test_tagging_is_said_to_be_missing():
-    with pytest.raises(AttributeError, match="only segments"):
-        ours.posseg  # noqa: B018

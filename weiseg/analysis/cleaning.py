@@ -1,0 +1,127 @@
+"""Keeps the words that an analyst counts: no marks, links or stop words, and one spelling for each."""
+
+from collections.abc import Collection, Iterable, Sequence
+from itertools import compress
+from operator import add
+from typing import Any, overload
+
+import numpy as np
+
+from weiseg.analysis import lexicon
+from weiseg.analysis.tagging import Tagger, tag_names
+from weiseg.data.tokens import KINDS, Spans, by_text
+from weiseg.errors import InvalidInputError
+from weiseg.kernels.arrays import Bools
+from weiseg.segmenter import Segmenter, _shipped
+from weiseg.text import folding
+
+CONTENT_KINDS = ("word", "latin")
+
+
+class WordFilter:
+    """Which tokens to keep, and whether to fold them. `Cleaner` describes the arguments."""
+
+    def __init__(
+        self,
+        kinds: Collection[str] | None = CONTENT_KINDS,
+        tags: Collection[str] | None = None,
+        stop_words: bool | Iterable[str] = True,
+        fold: bool = True,
+        min_length: int = 1,
+    ) -> None:
+        for name, value in (("kinds", kinds), ("tags", tags), ("stop_words", stop_words)):
+            if isinstance(value, str):
+                raise InvalidInputError(f"give {name} as a list, not as one string")
+        _check("kind", kinds or (), KINDS)
+        self.tags = None if tags is None else frozenset(tags)
+        self._kinds = np.array([kinds is None or kind in kinds for kind in KINDS])
+        if isinstance(stop_words, bool):
+            self._stop_words = lexicon.stop_words() if stop_words else frozenset()
+        else:
+            self._stop_words = frozenset(folding.fold(word.strip()) for word in stop_words)
+        self._fold, self._min_length = fold, min_length
+
+    def check_tags(self, segmenter: Segmenter) -> None:
+        """A misspelt tag would keep nothing, in silence."""
+        if self.tags:
+            _check("tag", self.tags, sorted(tag_names(segmenter)))
+
+    def __call__(self, spans: Spans, tags: Sequence[str] = ()) -> tuple[Bools, list[str]]:
+        """Which rows of `spans` stay, and the words of those rows."""
+        words = spans.words or []
+        folded = folding.fold("\n".join(words)).split("\n") if words else []
+        kept: Bools = self._kinds[spans.kinds]
+        if self.tags is not None:
+            kept &= _among(self.tags, tags)
+        if self._min_length > 1:
+            kept &= np.fromiter(map(len, words), np.int32) >= self._min_length
+        if self._stop_words and words:
+            # A list may write as one word what we cut in two, as with 网页 链接 and 一 个.
+            pairs = _among(self._stop_words, map(add, folded, folded[1:])) & (
+                spans.ends[:-1] == spans.starts[1:]
+            )
+            kept &= ~_among(self._stop_words, folded)
+            kept[:-1] &= ~pairs
+            kept[1:] &= ~pairs
+        return kept, list(compress(folded if self._fold else words, kept.tolist()))
+
+
+def kept_bounds(spans: Spans, kept: Bools) -> list[int]:
+    """Where each text's rows start once only the `kept` rows are left."""
+    bounds: list[int] = np.concatenate(([0], kept.cumsum()))[spans.bounds].tolist()
+    return bounds
+
+
+class Cleaner:
+    """Segments and filters. It pickles, so it can be a scikit-learn `analyzer`.
+
+    `kinds` and `tags` say which tokens stay; None keeps all. `stop_words` is True for the shipped list,
+    False for none, or your own words. `fold` gives ＩＰｈｏｎｅ as iphone and 武漢 as 武汉.
+    """
+
+    def __init__(
+        self,
+        segmenter: Segmenter | None = None,
+        *,
+        kinds: Collection[str] | None = CONTENT_KINDS,
+        tags: Collection[str] | None = None,
+        stop_words: bool | Iterable[str] = True,
+        fold: bool = True,
+        min_length: int = 1,
+    ) -> None:
+        self.segmenter = segmenter or _shipped()
+        self._filter = WordFilter(kinds, tags, stop_words, fold, min_length)
+        self._filter.check_tags(self.segmenter)
+
+    @overload
+    def __call__(self, texts: str | float | None) -> list[str]: ...  # type: ignore[overload-overlap]
+    @overload
+    def __call__(self, texts: Iterable[str | float | None]) -> list[list[str]]: ...
+    def __call__(self, texts: Any) -> Any:
+        """The words of one text, or of each of many. A missing value, such as NaN, has none."""
+        if isinstance(texts, str | bytes) or not isinstance(texts, Iterable):
+            return self([texts])[0]
+        if getattr(texts, "ndim", 1) != 1:  # a DataFrame would give the names of its columns
+            raise InvalidInputError("give one column of texts, not a table")
+        spans = self.segmenter.spans(["" if _is_missing(text) else text for text in texts], words=True)
+        tags = () if self._filter.tags is None else Tagger(self.segmenter).tag_spans(spans)
+        kept, words = self._filter(spans, tags)
+        return by_text(words, kept_bounds(spans, kept))
+
+
+def clean(texts: Any, segmenter: Segmenter | None = None, **options: Any) -> Any:
+    """`Cleaner(segmenter, **options)(texts)` in one call."""
+    return Cleaner(segmenter, **options)(texts)
+
+
+def _is_missing(value: object) -> bool:
+    return not isinstance(value, str) and str(value) in {"None", "nan", "<NA>"}
+
+
+def _among(wanted: frozenset[str], values: Iterable[str]) -> Bools:
+    return np.fromiter(map(wanted.__contains__, values), np.bool_)
+
+
+def _check(what: str, given: Iterable[str], known: Sequence[str]) -> None:
+    if unknown := set(given).difference(known):
+        raise InvalidInputError(f"no {what} is called {min(unknown)!r}; choose among {', '.join(known)}")
