@@ -23,6 +23,7 @@ CUSTOM = {
         "resources": {"limits": {"cpu": "1500m"}},
         "options": {
             "channel": "canary",
+            "lstm-everywhere": True,
             "model": "zh",
             "max-waiting-characters": 2_000_000,
             "trainer-wait": 0,

@@ -64,7 +64,7 @@ def test_pods_are_read_only_and_have_time_to_drain(objects):
     )
     for workload in map(workloads(objects).get, SERVICES):
         container = container_of(workload)
-        grace = int(dict(argument.split("=") for argument in container["args"])["--grace"])
+        grace = int(dict(argument.partition("=")[::2] for argument in container["args"])["--grace"])
         sleep = container["lifecycle"]["preStop"]["sleep"]["seconds"]
         assert sleep + grace < pod_of(workload)["terminationGracePeriodSeconds"]
         assert {"startupProbe", "readinessProbe", "livenessProbe"} <= container.keys()

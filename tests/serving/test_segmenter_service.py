@@ -8,6 +8,7 @@ from grpc_reflection.v1alpha.proto_reflection_descriptor_database import ProtoRe
 from tests.support.corpus import example_sentences
 from tests.support.processes import eventually
 from weiseg import Dictionary, Entry
+from weiseg.analysis.tagging import Tagger
 from weiseg.client.segmenter import AsyncSegmenterClient, tokens_of, words_of
 from weiseg.data.tokens import KINDS
 from weiseg.errors import InvalidInputError, LimitExceededError, NotFoundError
@@ -34,9 +35,32 @@ def test_answers_as_the_library_does(client, library, options):
 @pytest.mark.parametrize("asked", [False, True])
 def test_spans_over_several_calls_equal_those_of_the_library(client, library, asked):
     texts = [""] * 10_000 + TEXTS  # the first call has no tokens
-    ours, theirs = (each.spans(texts, confidence=asked, words=asked) for each in (client, library))
-    np.testing.assert_equal(ours, theirs)
+    columns = dict.fromkeys(("confidence", "words", "positions", "terms"), asked)
+    ours, theirs = (each.spans(texts, **columns) for each in (client, library))
+    np.testing.assert_equal(ours, theirs._replace(lstm_units=0, unit_count=0))
     assert (ours.words is not None, ours.confidences is not None) == (asked, asked)
+
+
+@pytest.mark.parametrize("options", [{}, {"search": False, "offsets": "utf16"}])
+def test_search_terms_are_the_librarys(client, library, options):
+    assert client.terms_batch(TEXTS, **options) == library.terms_batch(TEXTS, **options)
+    assert client.terms("武漢", **options)[0].text == "武汉"
+
+
+def test_tags_are_the_librarys_and_a_users_tag_wins(client, library):
+    assert client.tag_batch(TEXTS) == Tagger(library).tag_batch(TEXTS)
+    assert ("云顶雾芽", "brand") in client.tag("我爱云顶雾芽", user_words=[Entry("云顶雾芽", tag="brand")])
+    reply = client.segment(TEXTS, words=False, tags=True, search=True)
+    assert len(reply.tags) == len(reply.starts) and not reply.words
+
+
+def test_the_share_of_text_that_reaches_the_lstm_is_counted(server, client, library):
+    def counts():
+        return np.array([server.metric(f"weiseg_segmenter_{name}_total") for name in ("lstm_units", "units")])
+
+    before, spans = counts(), library.spans(TEXTS)
+    client.segment(TEXTS)
+    assert (counts() - before).tolist() == [spans.lstm_units, len(library.scan(TEXTS).starts)]
 
 
 def test_words_and_lines(client, library):

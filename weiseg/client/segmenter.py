@@ -10,7 +10,7 @@ import numpy as np
 from weiseg.client.base import AsyncClient, Client, combined, streaming, unary
 from weiseg.data.checks import as_list
 from weiseg.data.entry import Entry
-from weiseg.data.tokens import Offsets, Spans, Token, by_text, concatenate
+from weiseg.data.tokens import Offsets, Spans, Term, Token, by_text, concatenate
 from weiseg.errors import InvalidInputError
 from weiseg.v1 import segmenter_pb2 as pb
 from weiseg.wire.entries import to_message
@@ -27,6 +27,9 @@ class Options(TypedDict, total=False):
     """A shipped name, or the id of a served or pinned model. By default, the model that is served now."""
     search: bool
     confidence: bool
+    positions: bool
+    terms: bool
+    tags: bool
     offsets: Offsets
     rules: Mapping[str, bool]
     dictionaries: Sequence[str]
@@ -45,13 +48,21 @@ def tokens_of(reply: pb.SegmentResponse) -> list[list[Token]]:
 
 
 def spans_of(reply: pb.SegmentResponse) -> Spans:
+    def if_sent(column: Sequence[Any], dtype: type | None = None) -> Any:
+        if len(column) != len(reply.starts):
+            return None
+        return np.array(column, dtype) if dtype else column[:]
+
     return Spans(
         np.cumsum([0, *reply.token_counts], dtype=np.int32),
         np.array(reply.starts, np.int32),
         np.array(reply.ends, np.int32),
         np.array(reply.kinds, np.uint8) - 1,  # TokenKind is KINDS after its zero value
-        np.array(reply.confidences, np.float32) if len(reply.confidences) == len(reply.starts) else None,
-        reply.words[:] if len(reply.words) == len(reply.starts) else None,
+        if_sent(reply.confidences, np.float32),
+        if_sent(reply.words),
+        if_sent(reply.positions, np.int32),
+        if_sent(reply.position_lengths, np.int32),
+        if_sent(reply.terms),
     )
 
 
@@ -71,6 +82,22 @@ def _all_tokens(replies: list[pb.SegmentResponse]) -> list[list[Token]]:
     return [tokens for reply in replies for tokens in tokens_of(reply)]
 
 
+def _all_terms(replies: list[pb.SegmentResponse]) -> list[list[Term]]:
+    return [terms for reply in replies for terms in _by_text(reply, spans_of(reply).search_terms())]
+
+
+def _all_tagged(replies: list[pb.SegmentResponse]) -> list[list[tuple[str, str]]]:
+    return [
+        pairs
+        for reply in replies
+        for pairs in _by_text(reply, list(zip(reply.words, reply.tags, strict=True)))
+    ]
+
+
+def _for_index(options: Options) -> Options:
+    return {"search": True, **options, "positions": True, "terms": True}
+
+
 def _empty_request(options: Options, words: bool) -> pb.SegmentRequest:
     request = pb.SegmentRequest(include_words=words)
     if options:
@@ -82,6 +109,9 @@ def _empty_request(options: Options, words: bool) -> pb.SegmentRequest:
         request.model = options.get("model", "")
         request.search = options.get("search", False)
         request.include_confidences = options.get("confidence", False)
+        request.include_positions = options.get("positions", False)
+        request.include_terms = options.get("terms", False)
+        request.include_tags = options.get("tags", False)
         request.rules.update(options.get("rules", {}))
         request.dictionaries.extend(as_list(options.get("dictionaries", ()), "dictionaries"))
         request.user_words.extend(map(to_message, as_list(options.get("user_words", ()), "user words")))
@@ -139,6 +169,24 @@ class _SegmenterCalls:
     @combined("Segment", _all_tokens)
     def tokenize_batch(self, texts: Iterable[str], **options: Unpack[Options]) -> Any:
         return _requests(texts, options)
+
+    @combined("Segment", lambda replies: _all_terms(replies)[0])
+    def terms(self, text: str, **options: Unpack[Options]) -> Any:
+        """Folded words with their positions: for an index or, with `search=False`, for a query."""
+        return [_request([text], _for_index(options), words=False)]
+
+    @combined("Segment", _all_terms)
+    def terms_batch(self, texts: Iterable[str], **options: Unpack[Options]) -> Any:
+        return _requests(texts, _for_index(options), words=False)
+
+    @combined("Segment", lambda replies: _all_tagged(replies)[0])
+    def tag(self, text: str, **options: Unpack[Options]) -> Any:
+        """Each word with its part of speech."""
+        return [_request([text], {**options, "tags": True})]
+
+    @combined("Segment", _all_tagged)
+    def tag_batch(self, texts: Iterable[str], **options: Unpack[Options]) -> Any:
+        return _requests(texts, {**options, "tags": True})
 
     @combined("Segment", lambda replies: concatenate(list(map(spans_of, replies))))
     def spans(self, texts: Iterable[str], words: bool = False, **options: Unpack[Options]) -> Any:

@@ -319,11 +319,13 @@ class SegmentResponse(_message.Message):
 
     @_builtins.property
     def positions(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
-        """Each token's position in its own text, from 0. Positions never go backwards. Empty unless asked for."""
+        """How many units of its text come before each token. A unit is a Han character, a number, a Latin word or
+        a mark. Positions never go backwards. Empty unless asked for.
+        """
 
     @_builtins.property
     def position_lengths(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
-        """How many positions each token spans, at least 1. Sent with the positions."""
+        """How many units each token spans. Sent with the positions."""
 
     @_builtins.property
     def terms(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:

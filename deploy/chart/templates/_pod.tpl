@@ -86,8 +86,12 @@
 - --tls-client-ca=/etc/weiseg/tls/ca.crt
 {{- end }}
 {{- range $name, $value := (get .root.Values .component).options }}
+{{- if not (kindIs "bool" $value) }}
 {{- /* Without toJson, a million would be written 1e+06. */}}
 - {{ printf "--%s=%s" $name (toJson $value | trimAll "\"") | quote }}
+{{- else if $value }}
+- --{{ $name }}
+{{- end }}
 {{- end }}
 {{- end }}
 

@@ -3,39 +3,60 @@
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
+from prometheus_client import Counter
+
 from weiseg.data.tokens import Offsets
-from weiseg.decoding.dictionary import Dictionary
 from weiseg.segmenter import Segmenter
 from weiseg.v1.segmenter_pb2 import SegmentResponse
 from weiseg.wire.columns import Columns
+
+_UNITS = Counter("weiseg_segmenter_units", "Units of text that were segmented")
+_LSTM_UNITS = Counter("weiseg_segmenter_lstm_units", "Units of text that the LSTM read")
 
 
 class Options(NamedTuple):
     """How to segment. Calls with equal options share one pass through the model."""
 
     segmenter: Segmenter
-    dictionaries: tuple[Dictionary, ...] = ()
-    rules: tuple[tuple[str, bool], ...] = ()
+    """With the call's dictionaries and rules."""
     search: bool = False
     confidence: bool = False
     offsets: Offsets = "codepoint"
     words: bool = False
+    positions: bool = False
+    terms: bool = False
+    tags: bool = False
 
 
 def answer_together(options: Options, calls: list[list[str]]) -> list[Columns]:
     """A `SegmentResponse` for each list of texts."""
     segmenter = options.segmenter
-    if options.dictionaries or options.rules:
-        segmenter = segmenter.with_options(options.dictionaries, dict(options.rules))
     texts = calls[0] if len(calls) == 1 else [text for call in calls for text in call]
-    spans = segmenter.spans(texts, options.search, options.confidence, options.offsets, options.words)
+    spans = segmenter.spans(
+        texts,
+        options.search,
+        options.confidence,
+        options.offsets,
+        options.words or options.tags,
+        options.positions,
+        options.terms,
+    )
+    _UNITS.inc(spans.unit_count)
+    _LSTM_UNITS.inc(spans.lstm_units)
     columns = {
         "starts": spans.starts,
         "ends": spans.ends,
         "kinds": spans.kinds + 1,  # TokenKind is KINDS after its zero value
-        "words": spans.words,
+        "words": spans.words if options.words else None,
         "confidences": spans.confidences,
+        "positions": spans.positions,
+        "position_lengths": spans.position_lengths,
+        "terms": spans.terms,
     }
+    if options.tags:
+        from weiseg.analysis.tagging import Tagger  # only callers who want tags pay for its memory
+
+        columns["tags"] = Tagger(segmenter).tag_spans(spans)
     bounds, replies = spans.bounds, []
     counts = bounds[1:] - bounds[:-1]
     for first, last in pairwise(accumulate(map(len, calls), initial=0)):

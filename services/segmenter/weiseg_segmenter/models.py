@@ -13,9 +13,10 @@ class Models:
     served: Segmenter
     """Replaced by one assignment, once its successor is warm. A call keeps the model that it began with."""
 
-    def __init__(self, follower: Follower, channel: str, threads: int) -> None:
+    def __init__(self, follower: Follower, channel: str, threads: int, lstm_everywhere: bool) -> None:
         self.pinned: dict[str, Segmenter] = {}
         self._follower, self._channel, self._threads = follower, channel, threads
+        self._lstm_everywhere = lstm_everywhere
         self._local_ids: dict[str, str] = {}
         self._local: dict[str, Segmenter] = {}
         self._loading = asyncio.Lock()
@@ -72,6 +73,6 @@ class Models:
         return self._held().get(bundle.id) or await asyncio.to_thread(self._warm, bundle)
 
     def _warm(self, bundle: Bundle) -> Segmenter:
-        segmenter = Segmenter(bundle, self._threads)
+        segmenter = Segmenter(bundle, self._threads).with_options(lstm_everywhere=self._lstm_everywhere)
         segmenter.warm_up()
         return segmenter

@@ -2,10 +2,13 @@
 
 import asyncio
 from contextlib import suppress
+from functools import lru_cache
 
 from weiseg.client.trainer import AsyncTrainerClient
 from weiseg.data.checks import check_name
+from weiseg.decoding.dictionary import Dictionary
 from weiseg.errors import NotFoundError, UnavailableError, WeisegError
+from weiseg.segmenter import Segmenter
 from weiseg.serving.follower import Follower, keep_watching
 from weiseg.v1 import trainer_pb2
 from weiseg_segmenter.dictionaries import Dictionaries
@@ -15,9 +18,11 @@ _DOWNLOAD_SECONDS = 60
 
 
 class Replica:
-    def __init__(self, follower: Follower, channel: str, threads: int) -> None:
-        self.models = Models(follower, check_name("channel", channel), threads)
+    def __init__(self, follower: Follower, channel: str, threads: int, lstm_everywhere: bool) -> None:
+        self.models = Models(follower, check_name("channel", channel), threads, lstm_everywhere)
         self.dictionaries = Dictionaries(follower.cache / "dictionaries")
+        self.with_options = lru_cache(maxsize=64)(_with_options)
+        """Gives calls with equal options one segmenter, so that they share a batch. An update empties it."""
         self._follower, self._channel = follower, channel
         self._has_cache = False
         self._has_models, self._has_dictionaries = asyncio.Event(), asyncio.Event()
@@ -30,11 +35,13 @@ class Replica:
 
     async def follow(self, trainer: AsyncTrainerClient) -> None:
         async def load_pinned() -> None:
+            self.with_options.cache_clear()
             await self.models.load_pinned()
             self._has_models.set()
 
         async def update_dictionaries(listing: trainer_pb2.WatchDictionariesResponse) -> None:
             await self.dictionaries.update(listing, trainer)
+            self.with_options.cache_clear()
             self._has_dictionaries.set()
 
         await asyncio.gather(
@@ -64,3 +71,9 @@ class Replica:
             async with asyncio.timeout(seconds):
                 await self._has_models.wait()
                 await self._has_dictionaries.wait()
+
+
+def _with_options(
+    segmenter: Segmenter, dictionaries: tuple[Dictionary, ...], rules: tuple[tuple[str, bool], ...]
+) -> Segmenter:
+    return segmenter.with_options(dictionaries, dict(rules))

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 @asynccontextmanager
 async def run(
-    host: "Host", channel: str, trainer_wait: float | None, max_waiting_characters: int
+    host: "Host", channel: str, trainer_wait: float | None, max_waiting_characters: int, lstm_everywhere: bool
 ) -> AsyncIterator[None]:
     from weiseg.client.segmenter import SegmenterClient
     from weiseg.serving.access import Right
@@ -23,7 +23,7 @@ async def run(
     from weiseg_segmenter.replica import Replica
     from weiseg_segmenter.servicer import SegmenterServicer
 
-    replica = Replica(host.follower, channel, host.settings.threads)
+    replica = Replica(host.follower, channel, host.settings.threads, lstm_everywhere)
     await replica.load()
     limits = {"in_flight_calls": host.settings.max_calls, "waiting_characters": max_waiting_characters}
     servicer = SegmenterServicer(replica, Batcher(max_waiting_characters), limits)
@@ -56,6 +56,11 @@ service = Service(
             type=click.IntRange(min=1),
             default=1_000_000,
             help="Segmenter: text that may wait to be segmented; calls beyond it are refused.",
+        ),
+        click.Option(
+            ["--lstm-everywhere"],
+            is_flag=True,
+            help="Segmenter: run the LSTM on all text, and not only where there is doubt.",
         ),
     ],
 )

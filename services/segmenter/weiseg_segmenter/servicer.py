@@ -46,21 +46,26 @@ class SegmenterServicer:
         size = sum(map(len, texts))
         check_limit("characters in one call", size, MAX_CHARACTERS)
         named = self._named_dictionaries(request) if request.dictionaries else {}
-        dictionaries = [dictionary for _, dictionary in named.values()]
+        if named or request.rules:
+            dictionaries = tuple(held.dictionary for held in named.values())
+            segmenter = self._replica.with_options(segmenter, dictionaries, _rules(request.rules))
         if request.user_words:
             check_limit("user words in one call", len(request.user_words), MAX_USER_WORDS)
-            dictionaries.append(compile_messages(request.user_words))
+            segmenter = segmenter.with_options(
+                [*segmenter.dictionaries, compile_messages(request.user_words)]
+            )
         offsets = _OFFSETS.get(request.offset_unit or pb.OFFSET_UNIT_CODEPOINT)
         if not offsets:
             raise InvalidInputError(f"the offset unit {request.offset_unit} is unknown")
         options = Options(
             segmenter,
-            tuple(dictionaries),
-            _rules(request.rules) if request.rules else (),
             search=request.search,
             confidence=request.include_confidences,
             offsets=offsets,
             words=request.include_words,
+            positions=request.include_positions,
+            terms=request.include_terms,
+            tags=request.include_tags,
         )
         reply = await self._batcher.segment(options, texts, size + len(texts), seconds_left)
         if named:
