@@ -156,6 +156,7 @@ def test_concurrent_callers_share_batches_and_get_their_own_answers(server, libr
         ({"texts": ["a" * (9 << 20)]}, LimitExceededError, "size limit"),
         ({"user_words": [{"word": "好"}] * 10_001}, LimitExceededError, "user words.*10,000"),
         ({"user_words": [{"word": "好" * 101}]}, LimitExceededError, "100 characters"),
+        ({"user_words": [{"word": "好", "tag": "n" * 33}]}, LimitExceededError, "tag may have 32"),
         ({"user_words": [{"word": "你好", "cuts": [2]}]}, InvalidInputError, "cuts"),
         ({"dictionaries": ["a"] * 9}, LimitExceededError, "dictionaries.*8"),
         ({"dictionaries": ["../a"]}, InvalidInputError, "name"),

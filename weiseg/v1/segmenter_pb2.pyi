@@ -125,7 +125,7 @@ class DictionaryEntry(_message.Message):
     forced: _builtins.bool
     """Keep the word whole in any context. Default: false."""
     tag: _builtins.str
-    """The word's part of speech, which wins over the tagger's. Default: none."""
+    """The word's part of speech, which wins over the tagger's: at most 32 characters. Default: none."""
     @_builtins.property
     def cuts(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
         """Force a split at exactly these offsets inside the word, in characters. Default: none."""

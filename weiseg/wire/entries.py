@@ -1,14 +1,17 @@
 """Dictionary entries as they travel."""
 
+import sys
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from weiseg.data.entry import Entry
-from weiseg.errors import InvalidInputError
+from weiseg.errors import InvalidInputError, LimitExceededError
 from weiseg.v1.segmenter_pb2 import DictionaryEntry
 
 if TYPE_CHECKING:
     from weiseg.decoding.dictionary import Dictionary
+
+MAX_TAG_CHARACTERS = 32
 
 
 def to_message(entry: str | Entry) -> DictionaryEntry:
@@ -27,7 +30,12 @@ def to_message(entry: str | Entry) -> DictionaryEntry:
 def compile_messages(messages: Iterable[DictionaryEntry]) -> "Dictionary":
     from weiseg.decoding.dictionary import Dictionary
 
-    return Dictionary(
-        Entry(m.word, m.frequency if m.HasField("frequency") else None, m.tag, m.forced, tuple(m.cuts))
-        for m in messages
-    )
+    return Dictionary(map(_from_message, messages))
+
+
+def _from_message(message: DictionaryEntry) -> Entry:
+    # A reply repeats a tag for each match, so a long one could make it huge.
+    if len(tag := message.tag) > MAX_TAG_CHARACTERS:
+        raise LimitExceededError(f"a tag may have {MAX_TAG_CHARACTERS} characters, not {len(tag):,}")
+    frequency = message.frequency if message.HasField("frequency") else None
+    return Entry(message.word, frequency, sys.intern(tag), message.forced, tuple(message.cuts[:]))
