@@ -38,7 +38,10 @@ def compare(gold: Sequence[Sentence], spans: Spans, vocabulary: Keys, accent_bit
     hits: list[bool] = []
     predicted_count = 0
     for sentence, (first, stop) in zip(gold, pairwise(spans.bounds.tolist()), strict=True):
-        proposed, right = set(_judged(found[first:stop], sentence)), _judged(sentence.spans, sentence)
+        proposed, right = (
+            set(judged_spans(found[first:stop], sentence)),
+            judged_spans(sentence.spans, sentence),
+        )
         predicted_count += len(proposed)
         words += [sentence.text[start:end] for start, end in right]
         hits += [span in proposed for span in right]
@@ -51,7 +54,7 @@ def compare(gold: Sequence[Sentence], spans: Spans, vocabulary: Keys, accent_bit
     return Scores(correct / max(predicted_count, 1), correct / len(words), f1, oov_recall)
 
 
-def _judged(spans: Iterable[Span], sentence: Sentence) -> list[Span]:
+def judged_spans(spans: Iterable[Span], sentence: Sentence) -> list[Span]:
     if not sentence.unknown:
         return list(spans)
     # A gap is named by the end of the unit before it, which may be short of the next word's start.
