@@ -23,7 +23,7 @@ def spoilt_copies(folder):
     for number, (pattern, data, error) in enumerate(
         [
             ("catalog.json", "{", InvalidInputError),
-            ("catalog.json", json.dumps(catalog | {"format_version": 2}), PreconditionError),
+            ("catalog.json", json.dumps(catalog | {"format_version": 3}), PreconditionError),
             ("catalog.json", json.dumps(catalog | {"models": [{"id": "../.."}]}), InvalidInputError),
             ("catalog.json", json.dumps(catalog | {"models": [], "recipes": {}}), DamagedBundleError),
             (
@@ -60,5 +60,9 @@ def test_a_backup_is_verified_restored_served_and_made_again(start, small_bundle
             trainer.restore(STORE_FORMAT_1)
 
     assert run_weiseg("models", "backup", tmp_path / "again", "--server", server.address).returncode == 0
-    assert content(tmp_path / "again") == content(STORE_FORMAT_1)
+    again, before = content(tmp_path / "again"), content(STORE_FORMAT_1)
+    assert json.loads(again.pop("catalog.json")) == json.loads(before.pop("catalog.json")) | {
+        "format_version": 2
+    }
+    assert again == before
     assert server.stop() == 0

@@ -9,13 +9,11 @@ from weiseg.client.segmenter import SegmenterClient
 from weiseg.client.selector import SelectorClient
 from weiseg.client.trainer import TrainerClient
 from weiseg.data.sentence import Sentence
-from weiseg.errors import PreconditionError
 from weiseg.model.vocabulary import fingerprints
 from weiseg.selection.settings import Settings
-from weiseg.v1 import catalog_pb2, trainer_pb2
+from weiseg.v1 import trainer_pb2
 from weiseg.wire.selector import annotation_message, sentence_of
 from weiseg.wire.trainer import check_succeeded
-from weiseg_trainer.retraining import stop_reason
 
 TOKEN = "loop-token"
 
@@ -65,8 +63,6 @@ def test_select_correct_retrain_promote_forget_and_roll_back(suite, gold, tmp_pa
     list(selector.ingest(person.posts, "loop"))
 
     person.correct(selector, 100, "loop")
-    with pytest.raises(PreconditionError, match="no test set"):
-        trainer.retrain("loop")
     test = person.correct(selector, 40, "loop", test=True)
     private = [Sentence.from_words(["砗磲髻", "说", f"第{number}遍"]) for number in "一二三四五"]
     labels = [annotation_message(label, post={"id": "private", "text": label.text}) for label in private]
@@ -118,23 +114,3 @@ def test_with_no_base_corpus_a_round_starts_from_the_served_model(suite, tmp_pat
     (point,) = trainer.learning_curve("fresh").rounds
     assert job.promoted and point.candidate_f1 > point.current_f1
     assert knows(trainer, job, "茶叶", tmp_path), "only the served model has seen this word"
-
-
-@pytest.mark.parametrize(
-    ("gains", "policy", "reason"),
-    [
-        ([], {"target_sentence_count": 1, "patience_round_count": 1}, ""),
-        ([0, 0, 0], {}, ""),
-        ([1, 1], {"target_sentence_count": 201}, ""),
-        ([1, 1], {"target_sentence_count": 200}, "the corpus has reached 200 sentences"),
-        ([0, 0.5, 0], {"patience_round_count": 2}, ""),
-        ([1, 0.05, -1], {"patience_round_count": 2}, "each of the last 2 rounds gained under 0.1 points"),
-        ([0.05], {"patience_round_count": 1, "min_gain": 0}, ""),
-    ],
-)
-def test_when_a_policy_stops(gains, policy, reason):
-    rounds = [
-        {"sentence_count": 100 * number, "current_f1": 90, "candidate_f1": 90 + gain}
-        for number, gain in enumerate(gains, 1)
-    ]
-    assert stop_reason(catalog_pb2.Retraining(rounds=rounds, policy=policy)) == reason

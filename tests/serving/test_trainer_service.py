@@ -1,12 +1,16 @@
 import asyncio
 import gzip
 import json
+import stat
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
+import numpy as np
 import pytest
 
-from tests.support.corpus import example_sentences, write_gold
+from tests.support.corpus import BUNDLE_FORMAT_1, example_sentences, write_gold
 from tests.support.processes import eventually, is_running, run_weiseg
-from weiseg import Segmenter
+from weiseg import Entry, Segmenter
 from weiseg.client.trainer import AsyncTrainerClient
 from weiseg.errors import (
     DamagedBundleError,
@@ -16,9 +20,11 @@ from weiseg.errors import (
     OverloadedError,
     PreconditionError,
 )
-from weiseg.model.bundle import Bundle
+from weiseg.model.bundle import Bundle, pack_arrays, write_bundle
 from weiseg.v1 import trainer_pb2 as pb
 from weiseg.wire.trainer import check_succeeded
+from weiseg_trainer.dictionaries import Dictionaries, Size
+from weiseg_trainer.store import Store
 
 ENDLESS = pb.Recipe(epoch_count=10_000, preset="zheng2017")
 GOLD_CHUNK = pb.CorpusChunk(role=pb.CorpusChunk.ROLE_GOLD, text="今天 下雨\n")
@@ -85,6 +91,118 @@ def test_promotion_rollback_and_deletion(trainer, library, small_bundle):
         trainer.rollback("history")
 
 
+def variant(bundle, folder, **parts):
+    """Another model with the same files, but for `parts`."""
+    return write_bundle(folder, replace(bundle.manifest, credits=[folder.name]), {**bundle.contents, **parts})
+
+
+def test_shipped_models_are_listed_and_promoted_by_name(server, trainer, library):
+    listing = trainer.list_models()
+    assert [model.name for model in listing.shipped_models] == ["zh", "zh-fast"]
+    assert listing.default_model_id == listing.shipped_models[0].id == library.bundle.id
+    fast = listing.shipped_models[1].id
+    assert trainer.promote("zh-fast", "by-name").channel.model_ids == [fast]
+    rows = [
+        line.split() for line in run_weiseg("models", "list", "--server", server.address).stdout.splitlines()
+    ]
+    first_served_on = {row[1]: row[row.index("-", 3) + 1] for row in rows if row[1].startswith("zh")}
+    assert first_served_on["zh"].startswith("default") and first_served_on["zh-fast"] == "by-name"
+
+
+def test_pins_are_limited_and_protect_their_models(server, trainer, small_bundle, tmp_path):
+    ids = [trainer.upload_model(variant(small_bundle, tmp_path / name)).model.id for name in "abcde"]
+    assert run_weiseg("models", "pin", ids[0], "--server", server.address).stdout == f"{ids[0]}\n"
+    for model_id in ids[:4]:
+        trainer.pin(model_id)
+    with pytest.raises(LimitExceededError, match="pinned models: 5, and the limit is 4"):
+        trainer.pin(ids[4])
+    with pytest.raises(PreconditionError, match="pinned"):
+        trainer.delete_model(ids[0])
+    assert next(trainer.watch_model("any")).pinned_model_ids == ids[:4]
+    assert [len(trainer.release(model_id).pinned_model_ids) for model_id in ids] == [3, 2, 1, 0, 0]
+
+    copies = [server.data_dir / "trainer" / "models" / model_id / "tables.npz" for model_id in ids]
+    assert len({path.stat().st_ino for path in copies}) == 1, "equal parts are stored once"
+    trainer.delete_model(ids[0])
+    trainer.download_model(ids[1], tmp_path / "copy")
+
+
+def test_a_channel_keeps_its_language(trainer, small_bundle, gold, tmp_path):
+    manifest = replace(small_bundle.manifest, language="vi")
+    vi = trainer.upload_model(write_bundle(tmp_path / "vi", manifest, small_bundle.contents)).model.id
+    trainer.promote(trainer.upload_model(small_bundle).model.id, "chinese")
+    for channel in ("default", "chinese"):
+        with pytest.raises(PreconditionError, match=f"for vi, but the channel {channel} serves zh"):
+            trainer.promote(vi, channel)
+        with pytest.raises(PreconditionError, match="serves zh"):
+            trainer.train([gold], recipe=pb.Recipe(language="vi"), promote_channel=channel)
+    assert trainer.promote(vi, "unused").channel.model_ids == [vi]
+    assert trainer.promote(vi, "chinese", change_language=True).channel.model_ids[-1] == vi
+
+
+def test_an_upload_with_a_weight_that_is_not_finite_is_refused(server, trainer, tmp_path):
+    bundle, before = Bundle.open(BUNDLE_FORMAT_1), trainer.list_models()
+    for part in ("crf", "rows"):
+        arrays = bundle.arrays(part)
+        next(array for array in arrays.values() if array.dtype.kind == "f" and array.size).flat[-1] = np.inf
+        with pytest.raises(DamagedBundleError) as failure:
+            trainer.upload_model(variant(bundle, tmp_path / part, **{part: pack_arrays(arrays)}))
+        assert str(server.data_dir) not in str(failure.value)
+    for part in ("crf", "vocabulary"):
+        with pytest.raises(DamagedBundleError):
+            trainer.upload_model(variant(bundle, tmp_path / f"cut-{part}", **{part: b"PK"}))
+    assert trainer.list_models() == before
+
+
+def test_a_diff_of_the_callers_texts_needs_no_pool(server, trainer, library, small_bundle):
+    texts = ["好", *(sentence.text for sentence in example_sentences("life", 20))]
+    small, model_id = Segmenter(small_bundle), trainer.upload_model(small_bundle).model.id
+    changed = [row for row, text in enumerate(texts) if small.cut(text) != library.cut(text)]
+    reply = trainer.diff("zh", model_id, texts=texts, top=2)
+    assert reply.changed_indexes == changed and len(reply.diff.changes) == 2
+    command = ("diff", "zh", model_id, "-", "--changed", "--server", server.address)
+    assert run_weiseg(*command, stdin="\n".join(texts)).stdout.split() == [str(row + 1) for row in changed]
+
+
+def entries_of(trainer, version):
+    content = b"".join(reply.chunk.data for reply in trainer.download_dictionary(version))
+    return pb.DictionaryFile.FromString(content).entries
+
+
+def test_updates_to_a_dictionary_made_at_once_all_count(trainer):
+    words = [f"新词{number}" for number in range(20)]
+    trainer.put_dictionary("shared", ["旧词", Entry("云顶雾芽", 5)])
+    with ThreadPoolExecutor(8) as people:
+        list(people.map(lambda word: trainer.update_dictionary("shared", add=[word]), words))
+    request = pb.UpdateDictionaryRequest(name="shared", add_entries=[{"word": "云顶雾芽"}], preview=True)
+    assert trainer.call("UpdateDictionary", request).replaced_entries[0].frequency == 5
+    first, again = (trainer.update_dictionary("shared", add=["云顶雾芽"], remove=["旧词"]) for _ in range(2))
+    assert first.replaced_entries[0].frequency == 5 and first.dictionary == again.dictionary
+    stored_words = [entry.word for entry in entries_of(trainer, again.dictionary.version)]
+    assert sorted(stored_words) == sorted([*words, "云顶雾芽"])
+    trainer.delete_dictionary("shared")
+
+
+def test_all_dictionaries_share_one_limit(tmp_path, monkeypatch):
+    async def update(dictionaries, name, **changes):
+        return await dictionaries.update(pb.UpdateDictionaryRequest(name=name, **changes))
+
+    async def fill():
+        store = Store(tmp_path)
+        await update(
+            Dictionaries(store), "a", add_entries=[{"word": "甲乙"}, {"word": "丙丁"}, {"word": "戊己"}]
+        )
+        monkeypatch.setattr("weiseg_trainer.dictionaries.MAX_SIZE", Size(entries=9, characters=3))
+        dictionaries = Dictionaries(store)
+        with pytest.raises(LimitExceededError, match=r"characters.*together hold 3"):
+            await update(dictionaries, "b", add_entries=[{"word": "庚"}])
+        await update(dictionaries, "a", remove_words=["甲乙"])  # still over the limit, but smaller
+        await update(dictionaries, "a", remove_words=["丙丁"])
+        assert (await update(dictionaries, "b", add_entries=[{"word": "庚"}])).dictionary.entry_count == 1
+
+    asyncio.run(fill())
+
+
 def test_the_asyncio_client(server, tmp_path):
     async def round_trip():
         async with AsyncTrainerClient(server.address) as trainer:
@@ -96,6 +214,8 @@ def test_the_asyncio_client(server, tmp_path):
 
     copy = asyncio.run(round_trip())
     assert copy.id == Bundle.open("zh").id == Bundle.open(tmp_path / "backup" / "models" / copy.id).id
+    written = [tmp_path / "backup", tmp_path / "copy", *tmp_path.glob("*/**/*")]
+    assert {stat.S_IMODE(path.stat().st_mode) for path in written} == {0o700, 0o600}
 
 
 def upload(method, request_type, name, data=b""):
@@ -142,6 +262,14 @@ def oversized(trainer, _):
         (oversized, LimitExceededError, "--max-upload-mib"),
         (lambda t, _: t.put_dictionary("../up", ["好"]), InvalidInputError, "name"),
         (lambda t, _: t.put_dictionary("long", ["好" * 101]), LimitExceededError, "100 characters"),
+        (lambda t, _: t.put_dictionary("one", "云顶雾芽"), InvalidInputError, "not one string"),
+        (lambda t, _: t.update_dictionary("one", add="云顶雾芽"), InvalidInputError, "not one string"),
+        (lambda t, _: t.update_dictionary("long", add=["好" * 101]), LimitExceededError, "100 characters"),
+        (lambda t, _: t.update_dictionary("absent", remove=["好"]), NotFoundError, "absent"),
+        (lambda t, _: t.pin("0123456789ab"), NotFoundError, "0123456789ab"),
+        (lambda t, _: t.diff("zh", "/etc", texts=["好"]), InvalidInputError, "new model"),
+        (lambda t, _: t.diff("zh", "zh", texts=["好"] * 10_001), LimitExceededError, "texts"),
+        (lambda t, _: t.diff("zh", "zh"), PreconditionError, "--selector"),
         (lambda t, _: t.delete_dictionary("absent"), NotFoundError, "absent"),
         (lambda t, _: t.promote("0123456789ab"), NotFoundError, "0123456789ab"),
         (lambda t, f: t.download_model("..", f / "copy"), InvalidInputError, "model id"),

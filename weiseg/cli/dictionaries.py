@@ -7,6 +7,8 @@ import click
 from weiseg.cli import options
 from weiseg.cli.clients import with_trainer
 from weiseg.cli.tables import as_json_option, show
+from weiseg.data.entry import Entry
+from weiseg.files.words import read_words
 
 if TYPE_CHECKING:
     from weiseg.client.trainer import TrainerClient
@@ -34,10 +36,26 @@ def list_dictionaries(trainer: "TrainerClient", as_json: bool) -> None:
 @with_trainer
 def put_dictionary(trainer: "TrainerClient", name: str, files: tuple[str, ...], words_encoding: str) -> None:
     """Create or replace a dictionary from word lists, and print its version."""
-    from weiseg.files.words import read_words
+    click.echo(trainer.put_dictionary(name, _entries(files, words_encoding)).dictionary.version)
 
-    entries = [entry for path in files for entry in read_words(path, words_encoding)]
-    click.echo(trainer.put_dictionary(name, entries).dictionary.version)
+
+@dictionaries.command("add")
+@click.argument("name")
+@click.argument("files", nargs=-1, required=True)
+@options.words_encoding
+@with_trainer
+def add_entries(trainer: "TrainerClient", name: str, files: tuple[str, ...], words_encoding: str) -> None:
+    """Add the entries of word lists to a dictionary, and print its version."""
+    click.echo(trainer.update_dictionary(name, add=_entries(files, words_encoding)).dictionary.version)
+
+
+@dictionaries.command("remove")
+@click.argument("name")
+@click.argument("words", nargs=-1, required=True)
+@with_trainer
+def remove_words(trainer: "TrainerClient", name: str, words: tuple[str, ...]) -> None:
+    """Take words out of a dictionary, and print its version."""
+    click.echo(trainer.update_dictionary(name, remove=words).dictionary.version)
 
 
 @dictionaries.command("delete")
@@ -46,3 +64,7 @@ def put_dictionary(trainer: "TrainerClient", name: str, files: tuple[str, ...], 
 def delete_dictionary(trainer: "TrainerClient", name: str) -> None:
     """Delete a dictionary."""
     trainer.delete_dictionary(name)
+
+
+def _entries(files: tuple[str, ...], encoding: str) -> list[Entry]:
+    return [entry for path in files for entry in read_words(path, encoding)]

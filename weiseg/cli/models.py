@@ -7,14 +7,14 @@ import click
 
 from weiseg.cli.clients import with_trainer
 from weiseg.cli.dictionaries import dictionaries
+from weiseg.cli.rounds import curve, policy, retrain
 from weiseg.cli.tables import as_json_option, show
 
 if TYPE_CHECKING:
     from weiseg.client.trainer import TrainerClient
-    from weiseg.v1.trainer_pb2 import Channel
+    from weiseg.v1.trainer_pb2 import Channel, ListModelsResponse, Model
 
 _channel = click.option("--channel", default="default", help="The name that replicas follow.")
-_pool = click.option("--pool", default="default", help="The pool whose labels are used.")
 
 
 def _show_channel(channel: "Channel") -> None:
@@ -24,36 +24,44 @@ def _show_channel(channel: "Channel") -> None:
 
 @click.group()
 def models() -> None:
-    """List, promote, roll back and retrain a trainer's models."""
+    """List, promote, roll back, pin and retrain a trainer's models."""
 
 
 @models.command("list")
 @as_json_option
 @with_trainer
 def list_models(trainer: "TrainerClient", as_json: bool) -> None:
-    """List the stored models, oldest first."""
+    """List the shipped models, then the stored ones from the oldest."""
     reply = trainer.list_models()
-    rows = [
-        (
-            model.id,
-            f"{model.create_time.ToDatetime():%Y-%m-%d %H:%M}",
-            model.language,
-            model.preset,
-            model.dev_scores.get("f1", "-"),
-            ", ".join(channel.name for channel in reply.channels if channel.model_ids[-1:] == [model.id]),
-        )
-        for model in reply.models
-    ]
-    show(reply, as_json, ("MODEL", "STORED (UTC)", "LANGUAGE", "PRESET", "DEV F1", "SERVED ON"), rows)
+    stored = {model.id for model in reply.models}
+    listed = [*(model for model in reply.shipped_models if model.id not in stored), *reply.models]
+    header = ("MODEL", "NAME", "STORED (UTC)", "LANGUAGE", "PRESET", "DEV F1", "PINNED", "SERVED ON")
+    show(reply, as_json, header, [_model_row(model, reply) for model in listed])
+
+
+def _model_row(model: "Model", listing: "ListModelsResponse") -> tuple[object, ...]:
+    histories = {"default": (), **{channel.name: channel.model_ids for channel in listing.channels}}
+    served = {name: ids[-1] if ids else listing.default_model_id for name, ids in histories.items()}
+    return (
+        model.id,
+        model.name or "-",
+        f"{model.create_time.ToDatetime():%Y-%m-%d %H:%M}" if model.HasField("create_time") else "-",
+        model.language,
+        model.preset,
+        model.dev_scores.get("f1", "-"),
+        "yes" if model.id in listing.pinned_model_ids else "-",
+        ", ".join(name for name in served if served[name] == model.id),
+    )
 
 
 @models.command()
 @click.argument("model_id")
 @_channel
+@click.option("--change-language", is_flag=True, help="Allow a model of another language than the channel's.")
 @with_trainer
-def promote(trainer: "TrainerClient", model_id: str, channel: str) -> None:
-    """Make a channel's replicas serve a model."""
-    _show_channel(trainer.promote(model_id, channel).channel)
+def promote(trainer: "TrainerClient", model_id: str, channel: str, change_language: bool) -> None:
+    """Make a channel's replicas serve a stored model, or a shipped one such as zh."""
+    _show_channel(trainer.promote(model_id, channel, change_language=change_language).channel)
 
 
 @models.command()
@@ -62,6 +70,22 @@ def promote(trainer: "TrainerClient", model_id: str, channel: str) -> None:
 def rollback(trainer: "TrainerClient", channel: str) -> None:
     """Undo a channel's latest promotion."""
     _show_channel(trainer.rollback(channel).channel)
+
+
+@models.command()
+@click.argument("model_id")
+@with_trainer
+def pin(trainer: "TrainerClient", model_id: str) -> None:
+    """Keep a model served to callers that name it, whatever is promoted. Prints its id."""
+    click.echo(trainer.pin(model_id).model.id)
+
+
+@models.command()
+@click.argument("model_id")
+@with_trainer
+def release(trainer: "TrainerClient", model_id: str) -> None:
+    """End a model's pin."""
+    click.echo(f"Still pinned: {', '.join(trainer.release(model_id).pinned_model_ids) or 'none'}")
 
 
 @models.command()
@@ -89,83 +113,6 @@ def download(trainer: "TrainerClient", model_id: str, folder: Path) -> None:
 def delete(trainer: "TrainerClient", model_id: str) -> None:
     """Delete a model and its base corpus."""
     trainer.delete_model(model_id)
-
-
-@models.command()
-@_pool
-@click.option("--wait/--no-wait", default=True, help="Follow the job to its end, or only print its id.")
-@with_trainer
-def retrain(trainer: "TrainerClient", pool: str, wait: bool) -> None:
-    """Train on a pool's labels, and promote the model if it is no worse on the pool's test set."""
-    from weiseg.wire.trainer import check_succeeded
-
-    job = trainer.retrain(pool).job
-    if not wait:
-        click.echo(job.id)
-        return
-    for update in trainer.watch_job(job.id):
-        if update.job.stage not in (job.stage, "done"):
-            click.echo(f"{update.job.stage}: {update.job.message}", err=True)
-        job = update.job
-    click.echo(f"Model {check_succeeded(job).model_id} {job.message}")
-
-
-@models.command()
-@_pool
-@click.option("--every", type=click.IntRange(1, 10**9), metavar="N", help="Retrain after every N new labels.")
-@click.option("--until-size", type=click.IntRange(1, 10**9), metavar="D", help="Stop at D sentences.")
-@click.option(
-    "--patience", type=click.IntRange(1, 1000), metavar="K", help="Stop after K flat rounds in a row."
-)
-@click.option(
-    "--min-gain", type=click.FloatRange(min=0), default=0.1, help="Points of F1 under which it is flat."
-)
-@click.option("--off", is_flag=True, help="Retrain only on request.")
-@with_trainer
-def policy(
-    trainer: "TrainerClient",
-    pool: str,
-    every: int,
-    until_size: int,
-    patience: int,
-    min_gain: float,
-    off: bool,
-) -> None:
-    """Have a pool's labels start retraining by themselves."""
-    from weiseg.v1.trainer_pb2 import RetrainingPolicy
-
-    if off == bool(every):
-        raise click.UsageError("give either --every or --off")
-    rule = RetrainingPolicy(
-        every_label_count=every,
-        target_sentence_count=until_size,
-        patience_round_count=patience,
-        min_gain=min_gain,
-    )
-    trainer.set_policy(pool, None if off else rule)
-
-
-@models.command()
-@_pool
-@as_json_option
-@with_trainer
-def curve(trainer: "TrainerClient", pool: str, as_json: bool) -> None:
-    """Show a pool's learning curve: F1 on its test set, round by round."""
-    reply = trainer.learning_curve(pool)
-    rows = [
-        (
-            r.model_id,
-            r.label_count,
-            r.test_label_count,
-            r.current_f1,
-            r.candidate_f1,
-            "yes" if r.promoted else "no",
-        )
-        for r in reply.rounds
-    ]
-    show(reply, as_json, ("MODEL", "LABELS", "TEST LABELS", "F1 BEFORE", "F1", "PROMOTED"), rows)
-    if reply.stop_reason:
-        click.echo(f"The policy has stopped: {reply.stop_reason}", err=True)
 
 
 @models.command()
@@ -206,4 +153,5 @@ def restore(trainer: "TrainerClient", folder: Path) -> None:
     click.echo(f"Restored {trainer.restore(folder).model_count} models")
 
 
-models.add_command(dictionaries)
+for _command in (retrain, policy, curve, dictionaries):
+    models.add_command(_command)

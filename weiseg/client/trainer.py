@@ -2,16 +2,16 @@
 
 import asyncio
 import uuid
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, Any
 
 from weiseg.client.base import AsyncClient, Client, streaming, unary
+from weiseg.data.checks import as_list
 from weiseg.data.entry import Entry
-from weiseg.errors import InvalidInputError
-from weiseg.files.lines import read_blocks
-from weiseg.files.words import ENCODING_OPTION
+from weiseg.files.lines import read_blocks, read_text
+from weiseg.files.words import read_word_list_text
 from weiseg.system.folders import new_folder
 from weiseg.v1 import trainer_pb2 as pb
 from weiseg.wire.entries import to_message
@@ -20,8 +20,6 @@ from weiseg.wire.transfer import CHUNK_BYTES, files_under, read_chunks, write_ch
 
 if TYPE_CHECKING:
     from weiseg.model.bundle import Bundle
-
-Item = TypeVar("Item")
 
 _ENTRIES_PER_MESSAGE = 1000
 
@@ -43,18 +41,17 @@ class _TrainerCalls:
         words_encoding: str = "utf-8",
     ) -> Iterator[pb.TrainRequest]:
         yield pb.TrainRequest(recipe=recipe, promote_channel=promote_channel, request_id=uuid.uuid4().hex)
-        roles = {
-            pb.CorpusChunk.ROLE_GOLD: gold,
-            pb.CorpusChunk.ROLE_DEV: [dev] if dev else [],
-            pb.CorpusChunk.ROLE_RAW: raw,
-            pb.CorpusChunk.ROLE_WORDS: words,
-        }
-        for role, paths in roles.items():
-            is_words = role == pb.CorpusChunk.ROLE_WORDS
-            decoding = (words_encoding, ENCODING_OPTION) if is_words else (encoding, "--encoding")
-            for number, path in enumerate(paths, 1):
+        # Labels are read whole, since an export in JSON may be one long line.
+        roles: list[tuple[Any, Iterable[Path], Callable[[Path], Iterable[str]]]] = [
+            (pb.CorpusChunk.ROLE_GOLD, gold, lambda path: [read_text(path, encoding)]),
+            (pb.CorpusChunk.ROLE_DEV, [dev] if dev else [], lambda path: [read_text(path, encoding)]),
+            (pb.CorpusChunk.ROLE_RAW, raw, lambda path: read_blocks(path, encoding)),
+            (pb.CorpusChunk.ROLE_WORDS, words, lambda path: [read_word_list_text(path, words_encoding)]),
+        ]
+        for role, paths, read in roles:
+            for number, path in enumerate(as_list(paths, "files"), 1):
                 name = f"{number}/{Path(path).name}"
-                for text in _pieces(path, *decoding):
+                for text in _pieces(read(path)):
                     yield pb.TrainRequest(chunk=pb.CorpusChunk(role=role, name=name, text=text))
         yield pb.TrainRequest(last=True)
 
@@ -78,7 +75,7 @@ class _TrainerCalls:
     ) -> pb.DiffModelsRequest:
         """Compares two models on `texts`, or on a pool's posts. An empty `old` is the served model."""
         comparison = pb.Comparison(old_model=old, new_model=new, pool=pool)
-        return pb.DiffModelsRequest(comparison=comparison, texts=_several("texts", texts), change_count=top)
+        return pb.DiffModelsRequest(comparison=comparison, texts=as_list(texts, "texts"), change_count=top)
 
     @unary("DrawBlindQuestions", pb.DrawBlindQuestionsResponse)
     def draw_blind_questions(self, comparison: pb.Comparison, count: int = 0) -> pb.DrawBlindQuestionsRequest:
@@ -143,7 +140,7 @@ class _TrainerCalls:
 
     @unary("PutDictionary", pb.PutDictionaryResponse)
     def put_dictionary(self, name: str, entries: Iterable[str | Entry]) -> Iterator[pb.PutDictionaryRequest]:
-        messages = map(to_message, _several("entries", entries))
+        messages = map(to_message, as_list(entries, "entries"))
         while batch := list(islice(messages, _ENTRIES_PER_MESSAGE)):
             yield pb.PutDictionaryRequest(name=name, entries=batch)
         yield pb.PutDictionaryRequest(name=name, last=True)
@@ -152,9 +149,9 @@ class _TrainerCalls:
     def update_dictionary(
         self, name: str, *, add: Iterable[str | Entry] = (), remove: Iterable[str] = ()
     ) -> pb.UpdateDictionaryRequest:
-        entries = map(to_message, _several("entries", add))
+        entries = map(to_message, as_list(add, "entries"))
         return pb.UpdateDictionaryRequest(
-            name=name, add_entries=entries, remove_words=_several("words", remove)
+            name=name, add_entries=entries, remove_words=as_list(remove, "words")
         )
 
     @unary("DeleteDictionary", pb.DeleteDictionaryResponse)
@@ -178,7 +175,7 @@ class _TrainerCalls:
 class TrainerClient(_TrainerCalls, Client):
     def download_model(self, model_id: str, folder: Path) -> "Bundle":
         """Writes the bundle to a new folder, once it is verified."""
-        with new_folder(folder) as partial:
+        with new_folder(folder, private=True) as partial:
             for reply in self.stream("DownloadModel", pb.DownloadModelRequest(model_id=model_id)):
                 write_chunk(partial, reply.chunk)
             open_verified(partial, model_id)
@@ -186,34 +183,28 @@ class TrainerClient(_TrainerCalls, Client):
 
     def backup(self, folder: Path) -> None:
         """Writes the whole store to a new folder."""
-        with new_folder(folder) as partial:
+        with new_folder(folder, private=True) as partial:
             for reply in self.stream("Backup", pb.BackupRequest()):
                 write_chunk(partial, reply.chunk)
 
 
 class AsyncTrainerClient(_TrainerCalls, AsyncClient):
     async def download_model(self, model_id: str, folder: Path) -> "Bundle":
-        with new_folder(folder) as partial:
+        with new_folder(folder, private=True) as partial:
             async for reply in self.stream("DownloadModel", pb.DownloadModelRequest(model_id=model_id)):
                 write_chunk(partial, reply.chunk)
             await asyncio.to_thread(open_verified, partial, model_id)
         return await asyncio.to_thread(open_verified, folder, model_id)
 
     async def backup(self, folder: Path) -> None:
-        with new_folder(folder) as partial:
+        with new_folder(folder, private=True) as partial:
             async for reply in self.stream("Backup", pb.BackupRequest()):
                 write_chunk(partial, reply.chunk)
 
 
-def _several(what: str, items: Iterable[Item]) -> Iterable[Item]:
-    if isinstance(items, str | Entry):
-        raise InvalidInputError(f"give a list of {what}, not one")
-    return items
-
-
-def _pieces(path: Path, encoding: str, option: str) -> Iterator[str]:
-    """A file's decoded text, in at least one piece."""
+def _pieces(blocks: Iterable[str]) -> Iterator[str]:
+    """A file's text, in at least one piece."""
     size = CHUNK_BYTES // 4
     yield ""
-    for text in read_blocks(path, encoding, option=option):
+    for text in blocks:
         yield from (text[start : start + size] for start in range(0, len(text), size))

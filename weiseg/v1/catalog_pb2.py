@@ -25,7 +25,7 @@ _sym_db = _symbol_database.Default()
 from weiseg.v1 import trainer_pb2 as weiseg_dot_v1_dot_trainer__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x17weiseg/v1/catalog.proto\x12\tweiseg.v1\x1a\x17weiseg/v1/trainer.proto\"\xdc\x04\n\x07\x43\x61talog\x12\x16\n\x0e\x66ormat_version\x18\x01 \x01(\x05\x12 \n\x06models\x18\x02 \x03(\x0b\x32\x10.weiseg.v1.Model\x12\x32\n\x08\x63hannels\x18\x03 \x03(\x0b\x32 .weiseg.v1.Catalog.ChannelsEntry\x12\x30\n\x07recipes\x18\x04 \x03(\x0b\x32\x1f.weiseg.v1.Catalog.RecipesEntry\x12:\n\x0c\x64ictionaries\x18\x05 \x03(\x0b\x32$.weiseg.v1.Catalog.DictionariesEntry\x12\x38\n\x0bretrainings\x18\x06 \x03(\x0b\x32#.weiseg.v1.Catalog.RetrainingsEntry\x12\x1c\n\x04jobs\x18\x07 \x03(\x0b\x32\x0e.weiseg.v1.Job\x1a\x43\n\rChannelsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12!\n\x05value\x18\x02 \x01(\x0b\x32\x12.weiseg.v1.Channel:\x02\x38\x01\x1a\x41\n\x0cRecipesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12 \n\x05value\x18\x02 \x01(\x0b\x32\x11.weiseg.v1.Recipe:\x02\x38\x01\x1aJ\n\x11\x44ictionariesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12$\n\x05value\x18\x02 \x01(\x0b\x32\x15.weiseg.v1.Dictionary:\x02\x38\x01\x1aI\n\x10RetrainingsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12$\n\x05value\x18\x02 \x01(\x0b\x32\x15.weiseg.v1.Retraining:\x02\x38\x01\"z\n\nRetraining\x12 \n\x06rounds\x18\x01 \x03(\x0b\x32\x10.weiseg.v1.Round\x12+\n\x06policy\x18\x02 \x01(\x0b\x32\x1b.weiseg.v1.RetrainingPolicy\x12\x1d\n\x15\x61ttempted_label_count\x18\x03 \x01(\x05\x42\x14Z\x12weiseg/v1;weisegv1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x17weiseg/v1/catalog.proto\x12\tweiseg.v1\x1a\x17weiseg/v1/trainer.proto\"\x81\x06\n\x07\x43\x61talog\x12\x16\n\x0e\x66ormat_version\x18\x01 \x01(\x05\x12 \n\x06models\x18\x02 \x03(\x0b\x32\x10.weiseg.v1.Model\x12\x32\n\x08\x63hannels\x18\x03 \x03(\x0b\x32 .weiseg.v1.Catalog.ChannelsEntry\x12\x30\n\x07recipes\x18\x04 \x03(\x0b\x32\x1f.weiseg.v1.Catalog.RecipesEntry\x12:\n\x0c\x64ictionaries\x18\x05 \x03(\x0b\x32$.weiseg.v1.Catalog.DictionariesEntry\x12\x38\n\x0bretrainings\x18\x06 \x03(\x0b\x32#.weiseg.v1.Catalog.RetrainingsEntry\x12\x1c\n\x04jobs\x18\x07 \x03(\x0b\x32\x0e.weiseg.v1.Job\x12\x18\n\x10pinned_model_ids\x18\x08 \x03(\t\x12;\n\rblind_answers\x18\t \x03(\x0b\x32$.weiseg.v1.Catalog.BlindAnswersEntry\x1a\x43\n\rChannelsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12!\n\x05value\x18\x02 \x01(\x0b\x32\x12.weiseg.v1.Channel:\x02\x38\x01\x1a\x41\n\x0cRecipesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12 \n\x05value\x18\x02 \x01(\x0b\x32\x11.weiseg.v1.Recipe:\x02\x38\x01\x1aJ\n\x11\x44ictionariesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12$\n\x05value\x18\x02 \x01(\x0b\x32\x15.weiseg.v1.Dictionary:\x02\x38\x01\x1aI\n\x10RetrainingsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12$\n\x05value\x18\x02 \x01(\x0b\x32\x15.weiseg.v1.Retraining:\x02\x38\x01\x1aL\n\x11\x42lindAnswersEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12&\n\x05value\x18\x02 \x01(\x0b\x32\x17.weiseg.v1.BlindAnswers:\x02\x38\x01\"\x8a\x01\n\nRetraining\x12 \n\x06rounds\x18\x01 \x03(\x0b\x32\x10.weiseg.v1.Round\x12+\n\x06policy\x18\x02 \x01(\x0b\x32\x1b.weiseg.v1.RetrainingPolicy\x12\x1d\n\x15\x61ttempted_label_count\x18\x03 \x01(\x05\x12\x0e\n\x06job_id\x18\x04 \x01(\t\"\xba\x01\n\x0c\x42lindAnswers\x12\x0b\n\x03key\x18\x01 \x01(\x0c\x12\x17\n\x0fplaces_per_word\x18\x02 \x01(\x01\x12\x35\n\x07\x63hoices\x18\x03 \x03(\x0b\x32$.weiseg.v1.BlindAnswers.ChoicesEntry\x1aM\n\x0c\x43hoicesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12,\n\x05value\x18\x02 \x01(\x0e\x32\x1d.weiseg.v1.BlindAnswer.Choice:\x02\x38\x01\x42\x14Z\x12weiseg/v1;weisegv1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -41,16 +41,26 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_CATALOG_DICTIONARIESENTRY']._serialized_options = b'8\001'
   _globals['_CATALOG_RETRAININGSENTRY']._loaded_options = None
   _globals['_CATALOG_RETRAININGSENTRY']._serialized_options = b'8\001'
+  _globals['_CATALOG_BLINDANSWERSENTRY']._loaded_options = None
+  _globals['_CATALOG_BLINDANSWERSENTRY']._serialized_options = b'8\001'
+  _globals['_BLINDANSWERS_CHOICESENTRY']._loaded_options = None
+  _globals['_BLINDANSWERS_CHOICESENTRY']._serialized_options = b'8\001'
   _globals['_CATALOG']._serialized_start=64
-  _globals['_CATALOG']._serialized_end=668
-  _globals['_CATALOG_CHANNELSENTRY']._serialized_start=383
-  _globals['_CATALOG_CHANNELSENTRY']._serialized_end=450
-  _globals['_CATALOG_RECIPESENTRY']._serialized_start=452
-  _globals['_CATALOG_RECIPESENTRY']._serialized_end=517
-  _globals['_CATALOG_DICTIONARIESENTRY']._serialized_start=519
-  _globals['_CATALOG_DICTIONARIESENTRY']._serialized_end=593
-  _globals['_CATALOG_RETRAININGSENTRY']._serialized_start=595
-  _globals['_CATALOG_RETRAININGSENTRY']._serialized_end=668
-  _globals['_RETRAINING']._serialized_start=670
-  _globals['_RETRAINING']._serialized_end=792
+  _globals['_CATALOG']._serialized_end=833
+  _globals['_CATALOG_CHANNELSENTRY']._serialized_start=470
+  _globals['_CATALOG_CHANNELSENTRY']._serialized_end=537
+  _globals['_CATALOG_RECIPESENTRY']._serialized_start=539
+  _globals['_CATALOG_RECIPESENTRY']._serialized_end=604
+  _globals['_CATALOG_DICTIONARIESENTRY']._serialized_start=606
+  _globals['_CATALOG_DICTIONARIESENTRY']._serialized_end=680
+  _globals['_CATALOG_RETRAININGSENTRY']._serialized_start=682
+  _globals['_CATALOG_RETRAININGSENTRY']._serialized_end=755
+  _globals['_CATALOG_BLINDANSWERSENTRY']._serialized_start=757
+  _globals['_CATALOG_BLINDANSWERSENTRY']._serialized_end=833
+  _globals['_RETRAINING']._serialized_start=836
+  _globals['_RETRAINING']._serialized_end=974
+  _globals['_BLINDANSWERS']._serialized_start=977
+  _globals['_BLINDANSWERS']._serialized_end=1163
+  _globals['_BLINDANSWERS_CHOICESENTRY']._serialized_start=1086
+  _globals['_BLINDANSWERS_CHOICESENTRY']._serialized_end=1163
 # @@protoc_insertion_point(module_scope)

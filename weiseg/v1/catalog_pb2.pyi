@@ -21,7 +21,9 @@ DESCRIPTOR: _descriptor.FileDescriptor
 
 @_typing.final
 class Catalog(_message.Message):
-    """The index of a trainer's store, kept as catalog.json there and in a backup. No call sends it."""
+    """The index of a trainer's store, kept as catalog.json there and in a backup. No call sends it, and it
+    holds no text of a pool.
+    """
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -109,6 +111,27 @@ class Catalog(_message.Message):
         def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
         def WhichOneof(self, oneof_group: _Never) -> None: ...
 
+    @_typing.final
+    class BlindAnswersEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        @_builtins.property
+        def value(self) -> Global___BlindAnswers: ...
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: Global___BlindAnswers | None = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _typing.Literal["value", b"value"]  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
     FORMAT_VERSION_FIELD_NUMBER: _builtins.int
     MODELS_FIELD_NUMBER: _builtins.int
     CHANNELS_FIELD_NUMBER: _builtins.int
@@ -116,8 +139,10 @@ class Catalog(_message.Message):
     DICTIONARIES_FIELD_NUMBER: _builtins.int
     RETRAININGS_FIELD_NUMBER: _builtins.int
     JOBS_FIELD_NUMBER: _builtins.int
+    PINNED_MODEL_IDS_FIELD_NUMBER: _builtins.int
+    BLIND_ANSWERS_FIELD_NUMBER: _builtins.int
     format_version: _builtins.int
-    """The store's format; a trainer refuses any but its own, which is 1."""
+    """The store's format, which is 2. A trainer also opens format 1, and refuses any other."""
     @_builtins.property
     def models(self) -> _containers.RepeatedCompositeFieldContainer[_trainer_pb2.Model]:
         """The models, oldest first."""
@@ -136,11 +161,21 @@ class Catalog(_message.Message):
 
     @_builtins.property
     def retrainings(self) -> _containers.MessageMap[_builtins.str, Global___Retraining]:
-        """The retraining of each pool, by the pool's name."""
+        """The retraining of each pool, by NAME/ID. A key from format 1 is the name alone, until the trainer has
+        seen a pool of that name.
+        """
 
     @_builtins.property
     def jobs(self) -> _containers.RepeatedCompositeFieldContainer[_trainer_pb2.Job]:
         """The latest 100 jobs, oldest first."""
+
+    @_builtins.property
+    def pinned_model_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The pinned models, in the order in which they were pinned."""
+
+    @_builtins.property
+    def blind_answers(self) -> _containers.MessageMap[_builtins.str, Global___BlindAnswers]:
+        """The blind comparisons, by CHANNEL/OLD_MODEL_ID/NEW_MODEL_ID."""
 
     def __init__(
         self,
@@ -152,10 +187,12 @@ class Catalog(_message.Message):
         dictionaries: _abc.Mapping[_builtins.str, _trainer_pb2.Dictionary] | None = ...,
         retrainings: _abc.Mapping[_builtins.str, Global___Retraining] | None = ...,
         jobs: _abc.Iterable[_trainer_pb2.Job] | None = ...,
+        pinned_model_ids: _abc.Iterable[_builtins.str] | None = ...,
+        blind_answers: _abc.Mapping[_builtins.str, Global___BlindAnswers] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["channels", b"channels", "dictionaries", b"dictionaries", "format_version", b"format_version", "jobs", b"jobs", "models", b"models", "recipes", b"recipes", "retrainings", b"retrainings"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["blind_answers", b"blind_answers", "channels", b"channels", "dictionaries", b"dictionaries", "format_version", b"format_version", "jobs", b"jobs", "models", b"models", "pinned_model_ids", b"pinned_model_ids", "recipes", b"recipes", "retrainings", b"retrainings"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -170,8 +207,11 @@ class Retraining(_message.Message):
     ROUNDS_FIELD_NUMBER: _builtins.int
     POLICY_FIELD_NUMBER: _builtins.int
     ATTEMPTED_LABEL_COUNT_FIELD_NUMBER: _builtins.int
+    JOB_ID_FIELD_NUMBER: _builtins.int
     attempted_label_count: _builtins.int
     """The pool's training labels when a round last began, whatever became of that round."""
+    job_id: _builtins.str
+    """The job of that round."""
     @_builtins.property
     def rounds(self) -> _containers.RepeatedCompositeFieldContainer[_trainer_pb2.Round]:
         """The rounds, oldest first."""
@@ -186,11 +226,64 @@ class Retraining(_message.Message):
         rounds: _abc.Iterable[_trainer_pb2.Round] | None = ...,
         policy: _trainer_pb2.RetrainingPolicy | None = ...,
         attempted_label_count: _builtins.int = ...,
+        job_id: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["policy", b"policy"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["attempted_label_count", b"attempted_label_count", "policy", b"policy", "rounds", b"rounds"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["attempted_label_count", b"attempted_label_count", "job_id", b"job_id", "policy", b"policy", "rounds", b"rounds"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___Retraining: _TypeAlias = Retraining  # noqa: Y015
+
+@_typing.final
+class BlindAnswers(_message.Message):
+    """What people have said in one blind comparison."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    @_typing.final
+    class ChoicesEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        value: _trainer_pb2.BlindAnswer.Choice.ValueType
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _trainer_pb2.BlindAnswer.Choice.ValueType = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+    KEY_FIELD_NUMBER: _builtins.int
+    PLACES_PER_WORD_FIELD_NUMBER: _builtins.int
+    CHOICES_FIELD_NUMBER: _builtins.int
+    key: _builtins.bytes
+    """The secret that names each place and decides which model comes first in its question."""
+    places_per_word: _builtins.float
+    """At the latest draw, the places that differed for each word of the two models' output."""
+    @_builtins.property
+    def choices(self) -> _containers.ScalarMap[_builtins.str, _trainer_pb2.BlindAnswer.Choice.ValueType]:
+        """The answers, by question id."""
+
+    def __init__(
+        self,
+        *,
+        key: _builtins.bytes = ...,
+        places_per_word: _builtins.float = ...,
+        choices: _abc.Mapping[_builtins.str, _trainer_pb2.BlindAnswer.Choice.ValueType] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["choices", b"choices", "key", b"key", "places_per_word", b"places_per_word"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___BlindAnswers: _TypeAlias = BlindAnswers  # noqa: Y015

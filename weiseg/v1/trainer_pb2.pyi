@@ -703,7 +703,7 @@ class GetLearningCurveResponse(_message.Message):
     stop_reason: _builtins.str
     """Why the policy starts no more rounds. Empty while it does."""
     channel: _builtins.str
-    """The pool's channel. Empty if the selector cannot be asked, or has no such pool."""
+    """The pool's channel. Empty if the trainer knows of no selector, or that has no such pool."""
     @_builtins.property
     def rounds(self) -> _containers.RepeatedCompositeFieldContainer[Global___Round]:
         """The rounds, oldest first."""
@@ -2111,7 +2111,7 @@ class PutDictionaryRequest(_message.Message):
     """True in the last message."""
     @_builtins.property
     def entries(self) -> _containers.RepeatedCompositeFieldContainer[_segmenter_pb2.DictionaryEntry]:
-        """The next entries; at most 2,000,000 in all."""
+        """The next entries."""
 
     def __init__(
         self,
@@ -2161,8 +2161,11 @@ class UpdateDictionaryRequest(_message.Message):
     NAME_FIELD_NUMBER: _builtins.int
     ADD_ENTRIES_FIELD_NUMBER: _builtins.int
     REMOVE_WORDS_FIELD_NUMBER: _builtins.int
+    PREVIEW_FIELD_NUMBER: _builtins.int
     name: _builtins.str
-    """The dictionary's name. It is created if it is new. Required."""
+    """The dictionary's name. If it is new, adding an entry creates it. Required."""
+    preview: _builtins.bool
+    """Changes and creates nothing, and only gives `replaced_entries`. Default: false."""
     @_builtins.property
     def add_entries(self) -> _containers.RepeatedCompositeFieldContainer[_segmenter_pb2.DictionaryEntry]:
         """Each replaces any entry with the same word. At most 10,000."""
@@ -2177,10 +2180,11 @@ class UpdateDictionaryRequest(_message.Message):
         name: _builtins.str = ...,
         add_entries: _abc.Iterable[_segmenter_pb2.DictionaryEntry] | None = ...,
         remove_words: _abc.Iterable[_builtins.str] | None = ...,
+        preview: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["add_entries", b"add_entries", "name", b"name", "remove_words", b"remove_words"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["add_entries", b"add_entries", "name", b"name", "preview", b"preview", "remove_words", b"remove_words"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -2193,18 +2197,24 @@ class UpdateDictionaryResponse(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     DICTIONARY_FIELD_NUMBER: _builtins.int
+    REPLACED_ENTRIES_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def dictionary(self) -> Global___Dictionary:
-        """The dictionary afterwards."""
+        """The dictionary afterwards. Absent in a preview."""
+
+    @_builtins.property
+    def replaced_entries(self) -> _containers.RepeatedCompositeFieldContainer[_segmenter_pb2.DictionaryEntry]:
+        """The entries that it had for the words of `add_entries`, so that a caller can put them back."""
 
     def __init__(
         self,
         *,
         dictionary: Global___Dictionary | None = ...,
+        replaced_entries: _abc.Iterable[_segmenter_pb2.DictionaryEntry] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["dictionary", b"dictionary"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["dictionary", b"dictionary"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["dictionary", b"dictionary", "replaced_entries", b"replaced_entries"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -222,7 +222,7 @@ class TrainerServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def GetLearningCurve(self, request, context):
-        """Reports a pool's rounds of retraining, its policy and its latest job.
+        """Reports a pool's rounds, its policy and its latest job. A pool made again under an old name has none.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -342,7 +342,8 @@ class TrainerServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def PutDictionary(self, request_iterator, context):
-        """Creates or replaces a named dictionary, which then reaches every segmenter. At most 100 are kept.
+        """Creates or replaces a named dictionary, which then reaches every segmenter. At most 100 are kept,
+        with 2,000,000 entries and 10,000,000 characters of words between them.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

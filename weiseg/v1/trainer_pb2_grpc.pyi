@@ -55,7 +55,7 @@ class TrainerServiceStub:
     SetRetrainingPolicy: _grpc.UnaryUnaryMultiCallable[_trainer_pb2.SetRetrainingPolicyRequest, _trainer_pb2.SetRetrainingPolicyResponse]
     """Sets or clears the rule by which a pool's labels start Retrain by themselves."""
     GetLearningCurve: _grpc.UnaryUnaryMultiCallable[_trainer_pb2.GetLearningCurveRequest, _trainer_pb2.GetLearningCurveResponse]
-    """Reports a pool's rounds of retraining, its policy and its latest job."""
+    """Reports a pool's rounds, its policy and its latest job. A pool made again under an old name has none."""
     DiffModels: _grpc.UnaryUnaryMultiCallable[_trainer_pb2.DiffModelsRequest, _trainer_pb2.DiffModelsResponse]
     """Compares two models on a pool's posts and labels, or on the caller's texts. It takes a few seconds."""
     DrawBlindQuestions: _grpc.UnaryUnaryMultiCallable[_trainer_pb2.DrawBlindQuestionsRequest, _trainer_pb2.DrawBlindQuestionsResponse]
@@ -91,7 +91,9 @@ class TrainerServiceStub:
     DeleteModel: _grpc.UnaryUnaryMultiCallable[_trainer_pb2.DeleteModelRequest, _trainer_pb2.DeleteModelResponse]
     """Deletes a model and its base corpus, unless it is served or pinned, or another model is based on it."""
     PutDictionary: _grpc.StreamUnaryMultiCallable[_trainer_pb2.PutDictionaryRequest, _trainer_pb2.PutDictionaryResponse]
-    """Creates or replaces a named dictionary, which then reaches every segmenter. At most 100 are kept."""
+    """Creates or replaces a named dictionary, which then reaches every segmenter. At most 100 are kept,
+    with 2,000,000 entries and 10,000,000 characters of words between them.
+    """
     UpdateDictionary: _grpc.UnaryUnaryMultiCallable[_trainer_pb2.UpdateDictionaryRequest, _trainer_pb2.UpdateDictionaryResponse]
     """Adds and removes some entries of a named dictionary in one step. Calls made at once all count."""
     DeleteDictionary: _grpc.UnaryUnaryMultiCallable[_trainer_pb2.DeleteDictionaryRequest, _trainer_pb2.DeleteDictionaryResponse]
@@ -132,7 +134,7 @@ class TrainerServiceAsyncStub(TrainerServiceStub):
     SetRetrainingPolicy: _aio.UnaryUnaryMultiCallable[_trainer_pb2.SetRetrainingPolicyRequest, _trainer_pb2.SetRetrainingPolicyResponse]  # type: ignore[assignment]
     """Sets or clears the rule by which a pool's labels start Retrain by themselves."""
     GetLearningCurve: _aio.UnaryUnaryMultiCallable[_trainer_pb2.GetLearningCurveRequest, _trainer_pb2.GetLearningCurveResponse]  # type: ignore[assignment]
-    """Reports a pool's rounds of retraining, its policy and its latest job."""
+    """Reports a pool's rounds, its policy and its latest job. A pool made again under an old name has none."""
     DiffModels: _aio.UnaryUnaryMultiCallable[_trainer_pb2.DiffModelsRequest, _trainer_pb2.DiffModelsResponse]  # type: ignore[assignment]
     """Compares two models on a pool's posts and labels, or on the caller's texts. It takes a few seconds."""
     DrawBlindQuestions: _aio.UnaryUnaryMultiCallable[_trainer_pb2.DrawBlindQuestionsRequest, _trainer_pb2.DrawBlindQuestionsResponse]  # type: ignore[assignment]
@@ -168,7 +170,9 @@ class TrainerServiceAsyncStub(TrainerServiceStub):
     DeleteModel: _aio.UnaryUnaryMultiCallable[_trainer_pb2.DeleteModelRequest, _trainer_pb2.DeleteModelResponse]  # type: ignore[assignment]
     """Deletes a model and its base corpus, unless it is served or pinned, or another model is based on it."""
     PutDictionary: _aio.StreamUnaryMultiCallable[_trainer_pb2.PutDictionaryRequest, _trainer_pb2.PutDictionaryResponse]  # type: ignore[assignment]
-    """Creates or replaces a named dictionary, which then reaches every segmenter. At most 100 are kept."""
+    """Creates or replaces a named dictionary, which then reaches every segmenter. At most 100 are kept,
+    with 2,000,000 entries and 10,000,000 characters of words between them.
+    """
     UpdateDictionary: _aio.UnaryUnaryMultiCallable[_trainer_pb2.UpdateDictionaryRequest, _trainer_pb2.UpdateDictionaryResponse]  # type: ignore[assignment]
     """Adds and removes some entries of a named dictionary in one step. Calls made at once all count."""
     DeleteDictionary: _aio.UnaryUnaryMultiCallable[_trainer_pb2.DeleteDictionaryRequest, _trainer_pb2.DeleteDictionaryResponse]  # type: ignore[assignment]
@@ -230,7 +234,7 @@ class TrainerServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _trainer_pb2.GetLearningCurveRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_trainer_pb2.GetLearningCurveResponse, _abc.Awaitable[_trainer_pb2.GetLearningCurveResponse]]:
-        """Reports a pool's rounds of retraining, its policy and its latest job."""
+        """Reports a pool's rounds, its policy and its latest job. A pool made again under an old name has none."""
 
     @_abc_1.abstractmethod
     def DiffModels(
@@ -368,7 +372,9 @@ class TrainerServiceServicer(metaclass=_abc_1.ABCMeta):
         request_iterator: _MaybeAsyncIterator[_trainer_pb2.PutDictionaryRequest],
         context: _ServicerContext,
     ) -> _typing.Union[_trainer_pb2.PutDictionaryResponse, _abc.Awaitable[_trainer_pb2.PutDictionaryResponse]]:
-        """Creates or replaces a named dictionary, which then reaches every segmenter. At most 100 are kept."""
+        """Creates or replaces a named dictionary, which then reaches every segmenter. At most 100 are kept,
+        with 2,000,000 entries and 10,000,000 characters of words between them.
+        """
 
     @_abc_1.abstractmethod
     def UpdateDictionary(

@@ -40,3 +40,7 @@ def check_succeeded(job: pb.Job) -> pb.Job:
 
 def job_state(job: pb.Job) -> str:
     return pb.Job.State.Name(job.state).removeprefix("STATE_").lower()
+
+
+def decision_name(decision: "pb.Decision.ValueType") -> str:
+    return pb.Decision.Name(decision).removeprefix("DECISION_").lower()

@@ -4,11 +4,11 @@ import asyncio
 import json
 import logging
 import os
+import pickle
 import secrets
-import signal
 import sys
 from collections.abc import Awaitable, Callable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -23,10 +23,23 @@ from weiseg.v1.trainer_pb2 import Job
 from weiseg.wire.failures import named_error
 from weiseg.wire.trainer import job_state
 from weiseg_trainer.catalog import find_job, has_ended
+from weiseg_trainer.children import kill_with_children
+from weiseg_trainer.specs import RoundSpec, TrainingSpec
 from weiseg_trainer.store import Store
-from weiseg_trainer.worker import Order, Outcome
 
 _KEPT_JOBS = 100
+# Roughly where in a job each stage starts and ends. Any other stage leaves the total as it is.
+_STAGE_SPANS = {
+    "fetching": (0.02, 0.05),
+    "statistics": (0.05, 0.15),
+    "embeddings": (0.15, 0.2),
+    "teacher": (0.1, 0.3),
+    "labels": (0.3, 0.5),
+    "crf": (0.1, 0.5),
+    "network": (0.2, 0.85),
+    "corrections": (0.5, 0.9),
+    "comparing": (0.9, 1.0),
+}
 _STOPPED = UnavailableError("the trainer stopped before the job ended")
 
 _ENDED = Counter("weiseg_trainer_jobs", "Jobs that have ended, by state", ["state"])
@@ -62,12 +75,14 @@ class Jobs:
         *,
         job_id: str = "",
         pool: str = "",
+        channel: str = "",
         cleanup: ExitStack | None = None,
     ) -> Job:
         """Queues `work`, which is given the job's id and ends with `succeeding`. Takes over `cleanup`."""
         self.check_room()
         with self._store.edit() as catalog:
-            job = catalog.jobs.add(id=job_id or secrets.token_hex(6), state=Job.STATE_QUEUED, pool=pool)
+            job = catalog.jobs.add(id=job_id or secrets.token_hex(6), state=Job.STATE_QUEUED)
+            job.pool, job.channel = pool, channel
             job.create_time.FromDatetime(datetime.now(UTC))
             if len(catalog.jobs) > _KEPT_JOBS and has_ended(catalog.jobs[0]):
                 del catalog.jobs[0]
@@ -80,35 +95,40 @@ class Jobs:
             await asyncio.wait([task])
         return find_job(self._store.catalog, job_id)
 
-    async def train(self, job_id: str, order: Order) -> Outcome:
-        """Has a child process carry out the order, and passes its progress on to the job."""
-        order = order._replace(cache=str(self._host.settings.data_dir / "cache" / "training"))
+    async def run_child(self, job_id: str, spec: TrainingSpec | RoundSpec, folder: Path) -> dict[str, Any]:
+        """Has a child process train a model into `folder`/model. A round's result comes back as JSON."""
         pipe = asyncio.subprocess.PIPE
         child = await asyncio.create_subprocess_exec(
-            *(sys.executable, "-P", "-m", "weiseg_trainer.worker", json.dumps(order._asdict())),
+            *(sys.executable, "-P", "-m", "weiseg_trainer.worker", folder),
             stdin=pipe,
             stdout=pipe,
-            env=os.environ | {"TMPDIR": str(Path(order.out).parent)},  # goes with the job, however it ends
+            env=os.environ | {"TMPDIR": str(folder)},  # goes with the job, however it ends
             start_new_session=True,  # so that it can be killed with its own children
         )
         log.info("training", extra={"job": job_id, "pid": child.pid})
-        assert child.stdout
+        assert child.stdin and child.stdout
         try:
+            child.stdin.write(pickle.dumps(spec))
             async for line in child.stdout:
                 kind, fields = json.loads(line)
-                if kind == "outcome":
-                    return Outcome(**fields)
+                if kind == "result":
+                    return dict(fields)
                 if kind == "error":
-                    message = fields["message"].replace(f"{order.corpus}/", "")
+                    message = fields["message"].replace(f"{spec.corpus}/", "").replace(f"{folder}/", "")
                     raise named_error(fields["name"], message)
-                self._update(job_id, durable=False, **fields)
+                self.report(job_id, **fields)
             raise WeisegError(
                 f"the training process died with status {await child.wait()}; -9 may mean no memory"
             )
         finally:
-            with suppress(ProcessLookupError):
-                os.killpg(child.pid, signal.SIGKILL)
+            kill_with_children(child.pid)
             await child.wait()
+
+    def report(self, job_id: str, stage: str, fraction: float = 0.0, **fields: Any) -> None:
+        """Shows a job's progress to those who watch it. Some stages run side by side."""
+        start, end = _STAGE_SPANS.get(stage, (0.0, 0.0))
+        total = max(find_job(self._store.catalog, job_id).total_fraction, start + fraction * (end - start))
+        self._update(job_id, durable=False, stage=stage, fraction=fraction, total_fraction=total, **fields)
 
     @contextmanager
     def succeeding(self, job_id: str, model_id: str) -> Iterator[tuple[Catalog, Job]]:
@@ -116,6 +136,7 @@ class Jobs:
         with self._store.edit() as catalog:
             job = find_job(catalog, job_id)
             job.MergeFrom(Job(state=Job.STATE_SUCCEEDED, stage="done", fraction=1, model_id=model_id))
+            job.total_fraction = 1
             yield catalog, job
 
     async def _run(self, job_id: str, work: Callable[[str], Awaitable[None]], cleanup: ExitStack) -> None:

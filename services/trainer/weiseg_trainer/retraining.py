@@ -1,184 +1,221 @@
-"""The outer loop of Zhang et al.'s Algorithm 2: add the labels, train again, keep the result if no worse.
+"""The outer loop of Zhang et al.'s Algorithm 2: add the labels, train again, and serve the result if better.
 
-Each round starts from a base that never saw a label, and fetches the labels afresh. So a label that was
-corrected, or whose post was deleted, leaves no trace in later models.
+Each round starts from a base that never saw a label, and fetches the labels of all the channel's pools
+afresh. So a label that was corrected, or whose post was forgotten, leaves no trace in later models.
 """
 
 import asyncio
 import logging
 from datetime import UTC, datetime
-from pathlib import Path
-from typing import Any
+from functools import partial
+from typing import NamedTuple
 
-from weiseg.client.selector import AsyncSelectorClient
-from weiseg.data.checks import DEFAULT_NAME
-from weiseg.data.sentence import Sentence
-from weiseg.errors import InvalidInputError, PreconditionError, WeisegError
-from weiseg.files.labels import Label, format_labels
+from google.protobuf.json_format import ParseDict
+from prometheus_client import Counter
+
+from weiseg.errors import NotFoundError, PreconditionError, WeisegError
 from weiseg.model.bundle import Bundle
-from weiseg.serving.host import Host
-from weiseg.v1 import catalog_pb2
-from weiseg.v1.trainer_pb2 import Job, RetrainingPolicy, Round
-from weiseg.wire.selector import sentence_of
-from weiseg_trainer.catalog import add_model, find_model, has_ended, latest_job, promote, served_id
+from weiseg.v1 import trainer_pb2 as pb
+from weiseg.v1.catalog_pb2 import Catalog
+from weiseg.v1.selector_pb2 import Pool
+from weiseg.wire.trainer import decision_name
+from weiseg_trainer import catalog as index
+from weiseg_trainer.curves import check_policy, read_record, record_of, stop_reason
 from weiseg_trainer.jobs import Jobs
-from weiseg_trainer.recipes import recipe_arguments
+from weiseg_trainer.models import Models
+from weiseg_trainer.pools import Pools, channel_of
+from weiseg_trainer.promotion import PROMOTIONS
+from weiseg_trainer.specs import RoundSpec
 from weiseg_trainer.store import Store
-from weiseg_trainer.worker import Order
 
-_DEFAULT_MIN_GAIN = 0.1
+_TRAINING_CHARACTERS, _TEACHING_CHARACTERS = 400_000, 4_000_000
+
+_ROUNDS = Counter("weiseg_trainer_rounds", "Rounds of retraining, by decision", ["decision"])
 
 log = logging.getLogger("weiseg.trainer")
 
 
-def stop_reason(record: catalog_pb2.Retraining) -> str:
-    """Why a pool's policy starts no more rounds, or "" while it does."""
-    policy, rounds = record.policy, record.rounds
-    if rounds and 0 < policy.target_sentence_count <= rounds[-1].sentence_count:
-        return f"the corpus has reached {policy.target_sentence_count:,} sentences"
-    min_gain = policy.min_gain if policy.HasField("min_gain") else _DEFAULT_MIN_GAIN
-    patience = policy.patience_round_count
-    if 0 < patience <= len(rounds) and all(
-        r.candidate_f1 - r.current_f1 < min_gain for r in rounds[-patience:]
-    ):
-        return f"each of the last {patience} rounds gained under {min_gain:g} points"
-    return ""
+class RoundOptions(NamedTuple):
+    no_promote: bool = False
+    teacher: bool = False
 
 
 class Retraining:
-    def __init__(self, host: Host, store: Store, jobs: Jobs) -> None:
-        self._host = host
+    def __init__(
+        self, store: Store, jobs: Jobs, models: Models, pools: Pools, *, teacher: str, keep_rounds: int
+    ) -> None:
         self._store = store
         self._jobs = jobs
-        connection = host.peer("selector")
-        self._client = AsyncSelectorClient(connection) if connection else None
+        self._models = models
+        self._pools = pools
+        self._teacher = teacher
+        self._keep_rounds = keep_rounds
+        self._latest: dict[str, tuple[str, RoundOptions]] = {}
+        """The job id and options of each channel's latest round."""
+        for decision in pb.Decision.values()[1:]:
+            _ROUNDS.labels(decision_name(decision))
 
-    async def close(self) -> None:
-        if self._client:
-            await self._client.close()
-
-    @property
-    def _selector(self) -> AsyncSelectorClient:
-        if not self._client:
-            raise PreconditionError("the trainer has no labels to fetch: start it with --selector")
-        return self._client
-
-    async def request(self, name: str) -> Job:
-        pool = (await self._selector.get_pool(name)).pool
-        if (job := latest_job(self._store.catalog, name)) and not has_ended(job):
+    async def request(self, name: str, options: RoundOptions) -> pb.Job:
+        asking = await self._pools.get(name)
+        channel = channel_of(asking)
+        language = self._models.served(channel).language
+        pools = await self._pools.of_channel(channel, language)
+        if all(pool.name != name for pool in pools):
+            raise PreconditionError(
+                f"the pool {name} is in {asking.language}, but its channel serves {language}"
+            )
+        if job := self._open_round(channel):
+            if self._latest[channel][1] != options:
+                raise PreconditionError(
+                    f"job {job.id} is already retraining the channel {channel} with other options; "
+                    "wait for it or cancel it"
+                )
             return job
-        _check_labels(name, pool.label_count, pool.test_label_count)
-        channel = pool.settings.channel or DEFAULT_NAME
-        job = self._jobs.submit(lambda job_id: self._run_round(job_id, name, channel), pool=name)
+        if not any(pool.label_count or pool.word_answer_count for pool in pools):
+            raise _no_labels(name)
+        job = self._jobs.submit(partial(self._run_round, name, channel, options), pool=name, channel=channel)
+        self._latest[channel] = job.id, options
         with self._store.edit() as catalog:
-            catalog.retrainings[name].attempted_label_count = pool.label_count
+            for pool in pools:
+                record = record_of(catalog, pool)
+                record.attempted_label_count, record.job_id = pool.label_count, job.id
         return job
 
-    async def set_policy(self, name: str, policy: RetrainingPolicy | None) -> None:
-        if policy is not None:
-            others = (policy.target_sentence_count, policy.patience_round_count, policy.min_gain)
-            if policy.every_label_count < 1 or not all(value >= 0 for value in others):
-                raise InvalidInputError("a policy retrains every 1 or more labels, and has no negative field")
-            await self._selector.get_pool(name)
-        elif name not in self._store.catalog.retrainings:
-            return
-        with self._store.edit() as catalog:
-            catalog.retrainings[name].ClearField("policy")
-            if policy is not None:
-                catalog.retrainings[name].policy.CopyFrom(policy)
+    def _open_round(self, channel: str) -> pb.Job | None:
+        job = (
+            index.job_if_any(self._store.catalog, self._latest[channel][0])
+            if channel in self._latest
+            else None
+        )
+        return job if job and not index.has_ended(job) else None
 
-    async def apply_policies(self, interval: float) -> None:
-        while True:
-            await asyncio.sleep(interval)
-            for name in list(self._store.catalog.retrainings):
-                try:
-                    await self._apply_policy(name)
-                except (WeisegError, OSError) as error:
-                    log.warning("cannot apply the retraining policy", exc_info=error, extra={"pool": name})
-
-    async def _apply_policy(self, name: str) -> None:
-        record = self._store.catalog.retrainings[name]
-        if not record.HasField("policy") or stop_reason(record):
-            return
-        pool = (await self._selector.get_pool(name)).pool
-        added = pool.label_count - record.attempted_label_count
-        if added < 0:  # Labels were deleted: count new ones from here.
-            with self._store.edit() as catalog:
-                catalog.retrainings[name].attempted_label_count = pool.label_count
-        elif added >= record.policy.every_label_count and pool.test_label_count:
-            await self.request(name)
-
-    async def _run_round(self, job_id: str, pool: str, channel: str) -> None:
+    async def _run_round(self, name: str, channel: str, options: RoundOptions, job_id: str) -> None:
         store = self._store
+        self._jobs.report(job_id, stage="fetching", message="fetching labels and posts")
+        promoted_id, served = index.served_id(store.catalog, channel), self._models.served(channel)
+        pools = await self._pools.of_channel(channel, served.language)
+        spec = await self._round_spec(channel, served, pools, options)
+        if not spec.labels.taught():
+            raise _no_labels(name)
         with store.scratch() as folder:
-            labels, test = await self._fetch_labels(pool)
-            rival_id = served_id(store.catalog, channel)
-            base_id = find_model(store.catalog, rival_id).base_id if rival_id else ""
-            order = Order(
-                recipe=await self._recipe_of(base_id),
-                out=str(folder / "model"),
-                corpus=str(store.corpus_folder(base_id)) if base_id in store.catalog.recipes else None,
-                labels=await asyncio.to_thread(_write, labels, folder / "labels.jsonl"),
-                test=await asyncio.to_thread(_write, test, folder / "test.jsonl"),
-                rival=self._locate(rival_id),
-            )
-            outcome = await self._jobs.train(job_id, order)
+            point = ParseDict(await self._jobs.run_child(job_id, spec, folder), pb.Round())
             bundle = await asyncio.to_thread(Bundle.open, folder / "model")
+            self._models.find(served.base_id)  # Somebody may have deleted it meanwhile.
             await store.move_in(bundle.folder, store.model_folder(bundle.id))
 
-        with self._jobs.succeeding(job_id, bundle.id) as (catalog, job):
-            add_model(catalog, bundle, base_id)
-            candidate, rival = outcome.candidate_f1, outcome.rival_f1
-            scores = f"F1 on {len(test):,} test labels is {candidate:.2f}, against {rival:.2f}"
-            if served_id(catalog, channel) != rival_id:
-                job.message = f"not promoted: the channel {channel} changed during training"
-            elif candidate < rival:
-                job.message = f"not promoted: {scores}"
-            else:
-                promote(catalog, bundle.id, channel)
-                job.promoted, job.message = True, f"promoted on {channel}: {scores}"
-            point = Round(
-                model_id=bundle.id,
-                label_count=len(labels),
-                character_count=sum(len(sentence.text) for sentence in labels),
-                sentence_count=outcome.sentence_count,
-                test_label_count=len(test),
-                candidate_f1=candidate,
-                current_f1=rival,
-                promoted=job.promoted,
+        if index.served_id(store.catalog, channel) != promoted_id:
+            point.decision = pb.DECISION_HELD_CHANNEL_CHANGED
+            point.reason = f"the channel {channel} got another model while the round ran"
+        elif options.no_promote:
+            would = (
+                "would have been promoted" if point.decision in PROMOTIONS else "would have been held anyway"
             )
-            point.end_time.FromDatetime(datetime.now(UTC))
-            catalog.retrainings[pool].rounds.append(point)
+            point.decision, point.reason = (
+                pb.DECISION_HELD_ON_REQUEST,
+                f"as asked; it {would}: {point.reason}",
+            )
+        point.promoted, point.channel = point.decision in PROMOTIONS, channel
+        point.pools.extend(pool.name for pool in pools)
+        point.end_time.FromDatetime(datetime.now(UTC))
+        with self._jobs.succeeding(job_id, bundle.id) as (catalog, job):
+            index.add_model(catalog, bundle, served.base_id, round_channel=channel)
+            self._record(catalog, job, point, pools)
+        _ROUNDS.labels(decision_name(point.decision)).inc()
 
-    def _locate(self, model_id: str) -> str:
-        return str(self._store.model_folder(model_id)) if model_id else self._host.settings.model
+    async def _round_spec(
+        self, channel: str, served: pb.Model, pools: list[Pool], options: RoundOptions
+    ) -> RoundSpec:
+        catalog, locate = self._store.catalog, self._models.locate
+        rolled_back_id = catalog.channels.get(channel, pb.Channel()).rolled_back_model_id
+        characters = _TEACHING_CHARACTERS if options.teacher else _TRAINING_CHARACTERS
+        return RoundSpec(
+            base=locate(served.base_id),
+            served=locate(served.id),
+            rolled_back_id=rolled_back_id,
+            rolled_back=locate(rolled_back_id) if index.has_model(catalog, rolled_back_id) else None,
+            corpus=str(self._store.corpus_folder(served.base_id))
+            if served.base_id in catalog.recipes
+            else None,
+            language=served.language,
+            teacher=self._teacher if options.teacher else None,
+            labels=await self._pools.labels(pools),
+            training_posts=await self._pools.posts(pools, characters, for_training=True),
+            compared_posts=await self._pools.posts(pools),
+        )
 
-    async def _recipe_of(self, base_id: str) -> dict[str, Any]:
-        """A base with a corpus is trained again as it first was. One without is trained further."""
-        if base_id in self._store.catalog.recipes:
-            return recipe_arguments(self._store.catalog.recipes[base_id], self._store)
-        init = self._locate(base_id)
-        manifest = (await asyncio.to_thread(Bundle.open, init)).manifest
-        return {"init": init, "language": manifest.language}
+    def _record(self, catalog: Catalog, job: pb.Job, point: pb.Round, pools: list[Pool]) -> None:
+        if point.promoted:
+            index.promote(catalog, point.model_id, point.channel)
+        index.prune(catalog, point.channel, self._keep_rounds, point.model_id)
+        outcome = f"promoted on {point.channel}" if point.promoted else "not promoted"
+        job.promoted, job.message = point.promoted, f"{outcome}: {point.reason}"
+        job.round.CopyFrom(point)
+        for pool in pools:
+            record_of(catalog, pool).rounds.append(point)
 
-    async def _fetch_labels(self, pool: str) -> tuple[list[Sentence], list[Sentence]]:
-        labels: list[Sentence] = []
-        test: list[Sentence] = []
-        async for reply in self._selector.export(pool):
-            for label in reply.annotations:
-                (test if label.test else labels).append(sentence_of(label))
-        _check_labels(pool, len(labels), len(test))
-        return labels, test
+    async def learning_curve(self, name: str) -> pb.GetLearningCurveResponse:
+        reply = pb.GetLearningCurveResponse()
+        try:
+            pool = await self._pools.get(name) if self._pools.has_selector else Pool(name=name)
+        except NotFoundError:
+            return reply
+        record = read_record(self._store.catalog, pool)
+        reply.rounds.extend(record.rounds)
+        reply.stop_reason = stop_reason(record)
+        if record.HasField("policy"):
+            reply.policy.CopyFrom(record.policy)
+        if job := index.job_if_any(self._store.catalog, record.job_id):
+            reply.job.CopyFrom(job)
+        if self._pools.has_selector:
+            reply.channel = channel_of(pool)
+            reply.served_model.CopyFrom(self._models.served(reply.channel))
+        return reply
+
+    async def set_policy(self, name: str, policy: pb.RetrainingPolicy | None) -> None:
+        if policy is not None:
+            check_policy(policy)
+        try:
+            pool = await self._pools.get(name)
+        except (NotFoundError, PreconditionError):
+            if policy is None:  # No such pool can start a round.
+                return
+            raise
+        with self._store.edit() as catalog:
+            record = record_of(catalog, pool)
+            record.ClearField("policy")
+            if policy is not None:
+                record.policy.CopyFrom(policy)
+
+    async def apply_policies(self, interval: float) -> None:
+        while self._pools.has_selector:
+            await asyncio.sleep(interval)
+            records = self._store.catalog.retrainings
+            if not any(records[key].HasField("policy") or "/" not in key for key in records):
+                continue
+            try:
+                pools = await self._pools.all()
+            except WeisegError as error:
+                log.warning("cannot apply the retraining policy", exc_info=error)
+                continue
+            for pool in pools:
+                try:
+                    await self._apply_policy(pool)
+                except (WeisegError, OSError) as error:
+                    log.warning(
+                        "cannot apply the retraining policy", exc_info=error, extra={"pool": pool.name}
+                    )
+
+    async def _apply_policy(self, pool: Pool) -> None:
+        record = read_record(self._store.catalog, pool)
+        added = pool.label_count - record.attempted_label_count
+        # A record of format 1 is tied to its pool at once. After deletions, new labels count from here.
+        if pool.name in self._store.catalog.retrainings or (added < 0 and record.HasField("policy")):
+            with self._store.edit() as catalog:
+                record_of(catalog, pool).attempted_label_count = pool.label_count - max(added, 0)
+        is_due = record.HasField("policy") and added >= record.policy.every_label_count
+        if is_due and not stop_reason(record) and not self._open_round(channel_of(pool)):
+            await self.request(pool.name, RoundOptions())
 
 
-def _check_labels(pool: str, label_count: int, test_label_count: int) -> None:
-    if not label_count:
-        raise PreconditionError(f"the pool {pool} has no labels to train on")
-    if not test_label_count:
-        raise PreconditionError(f"the pool {pool} has no test set to judge a model by: label its test queue")
-
-
-def _write(sentences: list[Sentence], path: Path) -> str:
-    with path.open("w", encoding="utf-8") as file:
-        file.writelines(format_labels(map(Label, sentences), "jsonl"))
-    return str(path)
+def _no_labels(pool: str) -> PreconditionError:
+    return PreconditionError(f"the pool {pool} has no labels to train on")

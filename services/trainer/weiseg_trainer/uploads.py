@@ -1,4 +1,4 @@
-"""Receives streamed corpora, folders and dictionaries into a scratch folder, and checks them."""
+"""Receives streamed corpora and folders into a scratch folder, and checks them."""
 
 import asyncio
 import re
@@ -6,13 +6,14 @@ from collections.abc import AsyncIterator
 from pathlib import Path
 from typing import Any, TypeVar
 
-from weiseg.data.checks import check_limit, check_name
-from weiseg.errors import InvalidInputError
+from weiseg.data.checks import check_limit
+from weiseg.errors import DamagedBundleError, InvalidInputError
 from weiseg.files.gold import read_gold
 from weiseg.files.words import read_words
+from weiseg.model.bundle import Bundle
+from weiseg.segmenter import Segmenter
 from weiseg.v1 import trainer_pb2 as pb
-from weiseg.wire.entries import compile_messages
-from weiseg.wire.trainer import dictionary_version
+from weiseg.wire.trainer import open_verified
 from weiseg.wire.transfer import write_chunk
 
 Request = TypeVar(
@@ -21,7 +22,6 @@ Request = TypeVar(
 
 MAX_CORPUS_FILES = 1000
 MAX_FOLDER_FILES = 100_000
-MAX_DICTIONARY_ENTRIES = 2_000_000
 
 _ROLES: dict[Any, str] = {
     number: name.removeprefix("ROLE_").lower() for name, number in pb.CorpusChunk.Role.items() if number
@@ -90,15 +90,13 @@ async def receive_folder(
             check_limit("files in one upload", len(names), MAX_FOLDER_FILES)
 
 
-async def receive_dictionary(requests: AsyncIterator[pb.PutDictionaryRequest], path: Path) -> pb.Dictionary:
-    dictionary = pb.Dictionary()
-    with path.open("wb") as file:
-        async for request in requests:
-            dictionary.name = dictionary.name or check_name("dictionary's name", request.name)
-            dictionary.entry_count += len(request.entries)
-            check_limit("entries in a dictionary", dictionary.entry_count, MAX_DICTIONARY_ENTRIES)
-            await asyncio.to_thread(compile_messages, request.entries)  # what the segmenters must accept
-            # Serialised messages, joined, read as one message with all their entries.
-            file.write(pb.DictionaryFile(entries=request.entries).SerializeToString())
-    dictionary.version = await asyncio.to_thread(lambda: dictionary_version(path.read_bytes()))
-    return dictionary
+def open_usable(folder: Path) -> Bundle:
+    """Loads every part of an uploaded bundle, so that no replica is the first to find one damaged."""
+    bundle = open_verified(folder)
+    try:
+        segmenter = Segmenter(bundle)
+        for scorer in ("network", "crf"):
+            segmenter.analyse(["试一试"], scorer)
+    except DamagedBundleError as error:
+        raise DamagedBundleError(str(error).replace(f"in {folder}", "that was sent")) from None
+    return bundle

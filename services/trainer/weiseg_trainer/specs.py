@@ -1,0 +1,29 @@
+"""What the server hands to the child process of a job."""
+
+from typing import Any, NamedTuple
+
+from weiseg.selection.items import Post
+from weiseg_trainer.pools import Labels
+
+
+class TrainingSpec(NamedTuple):
+    recipe: dict[str, Any]
+    corpus: str
+    """A folder whose files are named ROLE-NAME."""
+    cache: str
+
+
+class RoundSpec(NamedTuple):
+    """The models are given as `Bundle.open` takes them."""
+
+    base: str
+    served: str
+    rolled_back_id: str
+    rolled_back: str | None
+    corpus: str | None
+    """The base's own corpus, if the trainer has it."""
+    language: str
+    teacher: str | None
+    labels: Labels
+    training_posts: list[Post]
+    compared_posts: list[Post]
