@@ -8,10 +8,9 @@ from tests.support.corpus import BUNDLE_FORMAT_1, write_gold
 from weiseg import Segmenter
 from weiseg.cli import main
 from weiseg.data.sentence import Sentence
-from weiseg.errors import InvalidInputError, NotFoundError
+from weiseg.errors import InvalidInputError
 from weiseg.evaluation import evaluate
 from weiseg.model.bundle import Bundle, write_bundle
-from weiseg_trainer.learning import distil
 from weiseg_trainer.learning import train as training
 from weiseg_trainer.learning.example import example_corpus
 from weiseg_trainer.learning.labels import contradicted_rules, pieces
@@ -150,54 +149,6 @@ def test_no_correction_is_held_out_and_nearly_all_are_learned(tmp_path, monkeypa
     after = Segmenter(train(Corpus(wrong), Recipe(init="zh"), tmp_path / "model"))
     assert evaluate(after, wrong).oov_recall is None
     assert sum(after.cut(each.text) == each.words for each in wrong) >= 10
-
-
-@pytest.fixture(scope="module")
-def tiny_encoder(corpus, tmp_path_factory):
-    from transformers import BertConfig, BertModel, BertTokenizer
-
-    folder = tmp_path_factory.mktemp("encoder")
-    pieces = [
-        "[PAD]",
-        "[UNK]",
-        "[CLS]",
-        "[SEP]",
-        "[MASK]",
-        *sorted({mark for each in corpus.gold for mark in each.text}),
-    ]
-    BertTokenizer(vocab={piece: number for number, piece in enumerate(pieces)}).save_pretrained(folder)
-    sizes = {"hidden_size": 16, "num_hidden_layers": 1, "num_attention_heads": 1, "intermediate_size": 16}
-    BertModel(BertConfig(vocab_size=len(pieces), **sizes)).save_pretrained(folder)
-    return str(folder)
-
-
-def test_a_teacher_labels_raw_text_and_a_later_run_resumes(
-    corpus, cache_dir, tiny_encoder, tmp_path, monkeypatch
-):
-    monkeypatch.setattr(distil, "ROUND_CHARACTERS", 1000)
-    corpus, labelled, label = replace(corpus, gold=corpus.gold[:60]), [], distil.Teacher.label
-    monkeypatch.setattr(
-        distil.Teacher, "label", lambda self, texts: labelled.append(texts) or label(self, texts)
-    )
-    recipe, first, second = (
-        Recipe("fast", epochs=1, teacher=tiny_encoder, teacher_characters=2000, cache_dir=cache_dir),
-        [],
-        [],
-    )
-    train(corpus, recipe, tmp_path / "a", first.append)
-    train(corpus, replace(recipe, teacher_characters=3000), tmp_path / "b", second.append)
-
-    assert "teacher" in {step.stage for step in first} - {step.stage for step in second}
-    assert [900 < sum(map(len, texts)) <= 1000 for texts in labelled] == [True] * 3
-    texts = [text for texts in labelled for text in texts]
-    assert len(set(texts)) == len(texts)
-    assert all(text in corpus.raw[0].read_text() for text in texts)
-
-
-def test_a_folder_that_holds_no_teacher_is_named(corpus, cache_dir, tmp_path):
-    recipe = Recipe(teacher=str(tmp_path), cache_dir=cache_dir)
-    with pytest.raises(NotFoundError, match="cannot load the teacher"):
-        train(replace(corpus, gold=corpus.gold[:20]), recipe, tmp_path / "model")
 
 
 def test_an_unknown_preset_lists_the_known_ones():

@@ -12,7 +12,6 @@ from weiseg.segmenter import Segmenter
 from weiseg.selection.items import Post
 from weiseg.selection.local import LocalPool
 from weiseg.selection.settings import Budget, Settings
-from weiseg.text.scan import Scanner
 from weiseg_trainer.learning.cache import Arrays, Cache
 from weiseg_trainer.learning.fit import Taught
 from weiseg_trainer.learning.raw import RawText
@@ -30,7 +29,8 @@ def teach(
     torch.manual_seed(recipe.seed)
     if recipe.threads:
         torch.set_num_threads(recipe.threads)
-    teacher = Teacher(str(recipe.teacher), recipe.teacher_layers, Scanner(recipe.language, student.rules))
+    scanner = student.bundle.manifest.scanner()
+    teacher = Teacher(str(recipe.teacher), recipe.teacher_layers, scanner, student.bundle.arrays("tables"))
     teacher.learn(gold, recipe.seed, cache, report)
     texts: list[str] = []
     probabilities = []

@@ -1,11 +1,13 @@
 """word2vec over the characters or the character bigrams of raw text."""
 
 import tempfile
+from importlib.util import find_spec
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
+from weiseg.errors import PreconditionError
 from weiseg.kernels.arrays import Floats, Keys
 from weiseg.kernels.keytable import find_all, key_table
 from weiseg.model.features import END, single_and_pair_keys
@@ -29,8 +31,17 @@ class Embeddings(NamedTuple):
     vectors: Floats
 
 
+def has_word2vec() -> bool:
+    """gensim is an extra of its own, since it lags behind new versions of Python."""
+    return find_spec("gensim") is not None
+
+
 def train_embeddings(raw: RawText, keys: Keys, settings: Word2Vec) -> Embeddings:
     """Vectors for those of `keys` that occur. One worker and a fixed seed make them repeatable."""
+    if not has_word2vec():
+        raise PreconditionError(
+            "pretrained embeddings need gensim: pip install '.[embeddings]', or train --without pretrained"
+        )
     import gensim  # slow to import, and not needed when the cache has the vectors
 
     with tempfile.TemporaryDirectory() as scratch:

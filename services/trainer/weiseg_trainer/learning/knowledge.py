@@ -9,7 +9,7 @@ from weiseg.kernels.arrays import Ints, Keys
 from weiseg_trainer.learning import statistics
 from weiseg_trainer.learning.cache import Arrays, Cache, digest_files
 from weiseg_trainer.learning.counts import Strings, count_strings
-from weiseg_trainer.learning.embeddings import Embeddings, Word2Vec, train_embeddings
+from weiseg_trainer.learning.embeddings import Embeddings, Word2Vec, has_word2vec, train_embeddings
 from weiseg_trainer.learning.lexicon import lexicon_table
 from weiseg_trainer.learning.raw import RawText
 from weiseg_trainer.learning.recipe import Corpus, Preset, Progress, Report
@@ -28,11 +28,16 @@ class Knowledge:
     def tables(self) -> Arrays:
         """The arrays of `weiseg.model.features.Tables`, and `word_factors` for training."""
         settings, raw = self._settings, bool(self.raw.paths)
+        antiwords = settings.ap and has_word2vec()
+        if raw and settings.ap and not antiwords:
+            self._report(
+                Progress("statistics", "gensim is not installed, so the CRF goes without anti-words")
+            )
         makers: dict[str, tuple[bool, Callable[[], tuple[Keys, Ints]]]] = {
             "pmi": (settings.pmi, lambda: statistics.pmi_table(self._counted())),
             "variety": (settings.av or settings.pv, lambda: statistics.variety_table(self._counted())),
             "antiword": (
-                settings.ap,
+                antiwords,
                 lambda: statistics.antiword_table(*self._embeddings(ANTIWORD_EMBEDDINGS)),
             ),
         }

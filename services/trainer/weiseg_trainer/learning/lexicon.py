@@ -13,7 +13,7 @@ from weiseg.model.features import MAX_WORD_UNITS
 from weiseg.text.scan import Scanner
 
 _MAX_TAGS = 15
-_MAX_LISTS = 3
+_MAX_LISTS = 6
 """Any further lists count as one with the last."""
 _BAND_QUANTILES = (0.5, 0.7, 0.85, 0.95, 0.99)
 
@@ -29,7 +29,7 @@ def lexicon_table(lists: Sequence[Sequence[Entry]], language: str) -> tuple[Keys
     sources = np.repeat(
         np.minimum(np.arange(len(lists)), _MAX_LISTS - 1), [len(entries) for entries in lists]
     )
-    traits = np.zeros((len(entries), 3 + _MAX_LISTS), np.int32)
+    traits = np.zeros((len(entries), 3 + min(len(lists), _MAX_LISTS)), np.int32)
     traits[:, 0] = [band for entries in lists for band in _frequency_bands(entries)]
     traits[:, 1] = [tags.get(entry.tag, 0) for entry in entries]
     traits[:, 2] = lengths > 4

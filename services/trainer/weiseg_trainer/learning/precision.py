@@ -6,7 +6,9 @@ from torch import Tensor, nn
 
 def has_bfloat16(device: torch.device) -> bool:
     """Where it is only emulated, bfloat16 is slower than float32."""
-    return torch.cuda.is_bf16_supported() if device.type == "cuda" else torch.cpu._is_avx512_bf16_supported()
+    if device.type == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    return torch.cpu._is_avx512_bf16_supported()
 
 
 def narrow_for_inference(model: nn.Module, device: torch.device) -> None:

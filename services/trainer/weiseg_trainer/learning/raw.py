@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from weiseg.files.lines import read_lines
+from weiseg.files.records import read_batches
 from weiseg.kernels.arrays import Bools, Bytes, Codes, Ints, Keys
 from weiseg.kernels.compiling import kernel
 from weiseg.kernels.keytable import EMPTY, extend
@@ -35,7 +35,9 @@ class RawText:
 
     def lines(self) -> Iterator[str]:
         for path in self.paths:
-            yield from read_lines(path, self.encoding)
+            for batch in read_batches(path, encoding=self.encoding):
+                for post in batch.texts:
+                    yield from post.split("\n")
 
     def stretches(self) -> Iterator[Stretch]:
         scanner, seen = Scanner(self.language), np.zeros(_REMEMBERED_SENTENCES, np.uint64)
