@@ -1,12 +1,22 @@
 """Finds the words in a stream of posts that a model cuts or does not know."""
 
-from collections import Counter, defaultdict
 from collections.abc import Iterable
+from itertools import islice
 
+from weiseg.analysis.new_words.candidates import MIN_CONTEXTS, find_candidates
+from weiseg.analysis.new_words.clauses import read_clauses
+from weiseg.analysis.new_words.ranking import ranked, rising
 from weiseg.analysis.new_words.results import Discovery, Example, NewWord
+from weiseg.analysis.new_words.scorer import WordScorer
+from weiseg.data.checks import as_list
+from weiseg.decoding.dictionary import Dictionary
+from weiseg.errors import InvalidInputError
 from weiseg.segmenter import Segmenter
 
-__all__ = ["Discovery", "Example", "NewWord", "discover"]
+__all__ = ["Discovery", "Example", "NewWord", "discover", "rising"]
+
+MIN_PROBABILITY = 0.7
+_ENOUGH_UNITS = 20_000
 
 
 def discover(
@@ -22,26 +32,30 @@ def discover(
     The segmenter's dictionaries count as known, and the strings in `skip` are never listed. With
     `since`, only words that are new or rising against those earlier posts are.
     """
-    texts, skipped = list(posts), set(skip)
-    earlier = None if since is None else "\n".join(since)
-    size = sum(map(len, texts))
-    pieces: Counter[str] = Counter()
-    places: defaultdict[tuple[str, str], dict[str, Example]] = defaultdict(dict)
-    for post, tokens in enumerate((segmenter or Segmenter.load()).tokenize_batch(texts)):
-        pieces.update(token.text for token in tokens)
-        for first, second in zip(tokens, tokens[1:], strict=False):
-            if first.kind == second.kind == "word" and first.end == second.start:
-                start = max(first.start - 10, 0)
-                text = texts[post][start : second.end + 10]
-                places[first.text, second.text].setdefault(text, Example(text, first.start - start, post))
-    found = []
-    for words, contexts in places.items():
-        word, count = "".join(words), len(contexts)
-        if count >= 3 and word not in skipped and not (earlier and word in earlier):
-            chance = count / max(pieces[piece] for piece in words)
-            examples = tuple(contexts.values())[:3]
-            rates = count * 1e6 / size, None if earlier is None else 0.0
-            found.append(NewWord(word, count, chance * count, chance, words, examples, *rates))
-    found.sort(key=lambda new_word: -new_word.score)
-    reason = "" if found else "no unknown string stands in 3 different contexts"
-    return Discovery(found[:top], len(texts), size, reason)
+    if top < 1:
+        raise InvalidInputError(f"top must be at least 1, not {top}")
+    segmenter = segmenter or Segmenter.load()
+    scorer = WordScorer.of(segmenter.bundle)
+    answered = (*segmenter.dictionaries, Dictionary(as_list(skip, "words to skip")))
+    clauses = read_clauses(posts, segmenter)
+    candidates = find_candidates(clauses, segmenter.tables.lexicon, scorer.traits)
+    chances = scorer.probabilities(candidates.features)
+    likely = chances >= MIN_PROBABILITY
+    found = ranked(candidates.strings.take(likely), chances[likely], clauses)
+    unanswered = (new for new in found if not any(new.word in dictionary for dictionary in answered))
+    new_words = list(islice(unanswered, top if since is None else None))
+    reason = "" if new_words else _why_none(clauses.unit_count)
+    if new_words and since is not None:
+        new_words, reason = rising(new_words, since, segmenter)
+    return Discovery(new_words[:top], clauses.post_count, clauses.character_count, reason)
+
+
+def _why_none(unit_count: int) -> str:
+    if not unit_count:
+        return "The posts hold no text to search."
+    if unit_count < _ENOUGH_UNITS:
+        return (
+            f"A word must stand in {MIN_CONTEXTS} different contexts, and the posts have only "
+            f"{unit_count:,} characters that are not copies. Try {_ENOUGH_UNITS:,} or more."
+        )
+    return "Every likely word that recurs is known to the model, in a dictionary, or already answered."
