@@ -4,6 +4,8 @@ import numpy as np
 import pytest
 import torch
 
+from weiseg import Segmenter
+from weiseg.data.sentence import Sentence
 from weiseg.errors import NotFoundError
 from weiseg.model.features import Tables
 from weiseg.text.scan import Scanner
@@ -11,7 +13,7 @@ from weiseg_trainer.learning import distil
 from weiseg_trainer.learning.cache import Cache
 from weiseg_trainer.learning.knowledge import Knowledge
 from weiseg_trainer.learning.precision import has_bfloat16
-from weiseg_trainer.learning.recipe import PRESETS, Recipe
+from weiseg_trainer.learning.recipe import PRESETS, Corpus, Recipe
 from weiseg_trainer.learning.teacher import Teacher
 from weiseg_trainer.learning.train import train
 
@@ -82,3 +84,18 @@ def test_a_teacher_learns_from_the_word_lists(corpus, cache_dir, tiny_encoder):
 def test_a_gpu_that_only_emulates_bfloat16_does_not_use_it(monkeypatch):
     monkeypatch.setattr(torch.cuda, "is_bf16_supported", lambda including_emulation=True: including_emulation)
     assert not has_bfloat16(torch.device("cuda"))
+
+
+def test_a_teacher_in_a_round_adds_to_the_corrections_and_overrules_no_label(
+    corpus, cache_dir, tiny_encoder, tmp_path, monkeypatch
+):
+    monkeypatch.setattr("weiseg_trainer.learning.train._TEACHER_GOLD_CHARACTERS", 300)
+    corpus, recipe = (
+        Corpus([Sentence.from_words(["来", "杯", "雾里看茶"])], corpus.dev, corpus.raw),
+        Recipe(init="zh"),
+    )
+    alone = train(corpus, recipe, tmp_path / "a")
+    recipe = replace(recipe, teacher=tiny_encoder, teacher_characters=1000, cache_dir=cache_dir)
+    taught = train(corpus, recipe, tmp_path / "b")
+    assert len(taught.arrays("corrections")["keys"]) > 10 * len(alone.arrays("corrections")["keys"])
+    assert Segmenter(taught).cut(corpus.gold[0].text) == corpus.gold[0].words

@@ -11,8 +11,6 @@ from weiseg.data.sentence import Sentence
 from weiseg.errors import InvalidInputError
 from weiseg.evaluation import evaluate
 from weiseg.model.bundle import Bundle, write_bundle
-from weiseg_trainer.learning import train as training
-from weiseg_trainer.learning.example import example_corpus
 from weiseg_trainer.learning.labels import contradicted_rules, pieces
 from weiseg_trainer.learning.recipe import Corpus, Recipe
 from weiseg_trainer.learning.train import train
@@ -116,39 +114,12 @@ def test_japanese(tmp_path):
     assert segmenter.cut("私はジュースを飲む。") == ["私", "は", "ジュース", "を", "飲む", "。"]
 
 
-@pytest.mark.parametrize("name", ["zh", "zh-fast"])
-def test_continuing_from_a_shipped_model_learns_and_does_not_forget(name, tmp_path, monkeypatch):
-    example = example_corpus()
-    monkeypatch.setattr(training, "example_corpus", lambda: example._replace(train=example.train[::20]))
-    gold = sentences("我 想 喝 雾里看茶", "雾里看茶 很 贵", "再 来 一 杯 雾里看茶") * 5
-    before, after = (
-        Segmenter.load(name),
-        Segmenter(train(Corpus(gold), Recipe(init=name), tmp_path / "model")),
-    )
-    assert "雾里看茶" not in before.cut("他买了雾里看茶")
-    assert "雾里看茶" in after.cut("他买了雾里看茶")
-    assert evaluate(after, example.test).f1 > evaluate(before, example.test).f1 - 1
-    assert after.bundle.manifest.replays_example
-    assert after.bundle.contents["tables"] == Bundle.open("zh").contents["tables"]
-
-
 def test_a_network_of_an_unknown_kind_cannot_be_continued(corpus, tmp_path):
     base = Bundle.open(BUNDLE_FORMAT_1)
     manifest = replace(base.manifest, settings=base.manifest.settings | {"network": "other"})
     write_bundle(tmp_path / "base", manifest, base.contents)
     with pytest.raises(InvalidInputError, match="kind of network"):
-        train(Corpus(corpus.gold), Recipe(init=str(tmp_path / "base")), tmp_path / "model")
-
-
-def test_no_correction_is_held_out_and_nearly_all_are_learned(tmp_path, monkeypatch):
-    example, shipped = example_corpus(), Segmenter.load()
-    monkeypatch.setattr(training, "example_corpus", lambda: example._replace(train=example.train[::3]))
-    wrong = [each for each in example.test if len(each.text) < 30 and shipped.cut(each.text) != each.words][
-        :12
-    ]
-    after = Segmenter(train(Corpus(wrong), Recipe(init="zh"), tmp_path / "model"))
-    assert evaluate(after, wrong).oov_recall is None
-    assert sum(after.cut(each.text) == each.words for each in wrong) >= 10
+        train(Corpus(corpus.gold), Recipe(init=str(tmp_path / "base"), epochs=1), tmp_path / "model")
 
 
 def test_an_unknown_preset_lists_the_known_ones():

@@ -98,7 +98,8 @@ def train(
         held_out = read_gold(dev, recipe.language, encoding) if dev else None
         corpus = Corpus(sentences, held_out, raw, words, encoding, words_encoding)
         bundle = train_here(corpus, recipe, out, _show)
-    click.echo(f"wrote model {bundle.id} to {out}: dev F1 {bundle.manifest.dev_scores['f1']:.2f}")
+    f1 = bundle.manifest.dev_scores.get("f1")
+    click.echo(f"wrote model {bundle.id} to {out}" + ("" if f1 is None else f": dev F1 {f1:.2f}"))
 
 
 def _show(progress: Progress) -> None:

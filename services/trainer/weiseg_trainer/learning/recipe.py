@@ -3,10 +3,13 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from weiseg.data.sentence import LANGUAGES, Sentence
 from weiseg.errors import InvalidInputError
+
+if TYPE_CHECKING:
+    from weiseg_trainer.learning.fit import Taught
 
 FEATURES = ("pretrained", "pmi", "av", "pv", "ap", "viterbi", "crf", "cascade")
 NetworkKind = Literal["bilstm", "votes", "peephole"]
@@ -98,6 +101,8 @@ class Recipe:
     threads: int | None = None
     cache_dir: Path | None = None
     credits: Sequence[str] = ()
+    overrides: Mapping[str, Any] = field(default_factory=dict)
+    """Fields of `Preset`, laid over the preset last."""
 
     def __post_init__(self) -> None:
         for kind, names, known in (
@@ -122,12 +127,13 @@ class Recipe:
     @property
     def settings(self) -> Preset:
         preset = replace(PRESETS[self.preset], **_TAUGHT if self.teacher else {})
-        return replace(preset, epochs=self.epochs or preset.epochs, **self.features)  # type: ignore[arg-type]
+        changes: dict[str, Any] = {"epochs": self.epochs or preset.epochs, **self.features, **self.overrides}
+        return replace(preset, **changes)
 
 
 @dataclass(frozen=True)
 class Corpus:
-    """What to train on. Without `dev`, a tenth of `gold` is held out, or the example corpus has one."""
+    """What to train on. Without `dev`, a new model holds out a tenth of `gold`."""
 
     gold: Sequence[Sentence]
     dev: Sequence[Sentence] | None = None
@@ -135,6 +141,10 @@ class Corpus:
     words: Sequence[Path] = ()
     encoding: str = "utf-8"
     words_encoding: str = "utf-8"
+    replay: Sequence[Sentence] = ()
+    """What the `init` model was trained on, so that it can be trained again without forgetting."""
+    taught: "Taught | None" = None
+    """Text that a teacher has labelled already."""
 
 
 class Progress(NamedTuple):

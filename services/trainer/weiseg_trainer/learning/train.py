@@ -1,152 +1,130 @@
 """One training run, from sentences to a published bundle."""
 
-import tempfile
-from collections.abc import Mapping, Sequence
-from contextlib import nullcontext
-from dataclasses import asdict, replace
+import heapq
+import random
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import get_args
-
-import numpy as np
 
 from weiseg.data.sentence import Sentence
+from weiseg.decoding.dictionary import Dictionary, pack_entries
 from weiseg.errors import InvalidInputError
 from weiseg.evaluation import evaluate
-from weiseg.kernels.keytable import distinct
-from weiseg.model.bundle import SHIPPED, Bundle, Manifest, pack_arrays, write_bundle
-from weiseg.model.features import Tables
-from weiseg.model.vocabulary import fingerprints, vocabulary_of
+from weiseg.files.words import read_words
+from weiseg.model.bundle import Bundle, pack_arrays, write_bundle
 from weiseg.segmenter import Segmenter
 from weiseg.system.folders import require_vacant
-from weiseg.text.rules import ALL_ON
-from weiseg.text.scan import Scanner
-from weiseg.text.spelling import ACCENT_BIT
 from weiseg_trainer.learning.cache import Cache
-from weiseg_trainer.learning.crf import training_crf
-from weiseg_trainer.learning.doubt import choose_doubt
+from weiseg_trainer.learning.corrections import learn_corrections
 from weiseg_trainer.learning.example import example_corpus
-from weiseg_trainer.learning.knowledge import Knowledge
 from weiseg_trainer.learning.labels import contradicted_rules, hold_out, pieces
-from weiseg_trainer.learning.recipe import Corpus, NetworkKind, Preset, Progress, Recipe, Report
+from weiseg_trainer.learning.raw import RawText
+from weiseg_trainer.learning.recipe import Corpus, Progress, Recipe, Report
+from weiseg_trainer.learning.scorers import Draft, continue_scorers, train_scorers
+from weiseg_trainer.learning.words import learn_words
 
-# A model that continues takes short, small steps, so that it keeps what it knew.
-_CONTINUING_EPOCHS, _CONTINUING_RATE = 3, 0.25
-# Beside the replayed corpus, a few new labels are repeated until they are about a fifth of an epoch.
-_MAX_REPEATS = 60
+_RETRAINING_SHARE = 0.1
+"""Once the labels are this share of the base's own corpus, its scorers are trained again."""
+_TEACHER_GOLD_CHARACTERS = 12_000
+_SAMPLE_POSTS, _SAMPLE_POST_CHARACTERS = 3000, 200
 
 
 def train(corpus: Corpus, recipe: Recipe, out: Path, report: Report = lambda _: None) -> Bundle:
-    """Trains the CRF and the preset's network side by side, and writes the bundle to `out`."""
+    """Trains a new model, or teaches the labels to `recipe.init`, and writes the bundle to `out`."""
     require_vacant(out)
     base = Bundle.open(recipe.init) if recipe.init else None
     _check(corpus, recipe, base)
-    settings = _continuing_settings(base, recipe) if base else recipe.settings
-    rules = _rules(corpus.gold, recipe.language, base, report)
-    replays = base is not None and (recipe.init in SHIPPED or base.manifest.replays_example)
-    example = example_corpus() if replays else None
-    labelled, dev = corpus.gold, corpus.dev
-    if dev is None and example:  # so that every correction is learned from
-        dev = example.dev
-    elif dev is None:
-        labelled, dev = hold_out(labelled, recipe.seed)
-    gold = [piece for sentence in labelled for piece in pieces(sentence)]
-    emphasised: list[Sentence] = []
-    if example:
-        emphasised = gold * (min(_MAX_REPEATS, len(example.train) // (4 * len(gold))) - 1)
-        gold += example.train
+    dev = corpus.dev
+    if base:
+        draft, dev = _continue(base, corpus, recipe, report)
+    else:
+        if dev is None:
+            gold, dev = hold_out(corpus.gold, recipe.seed)
+            corpus = replace(corpus, gold=gold)
+        draft = train_scorers(corpus, dev, recipe, report)
 
-    cache = Cache(recipe.cache_dir)
-    knowledge = Knowledge(corpus, recipe.language, settings, cache, report)
-    arrays = dict(base.arrays("tables") if base else knowledge.tables())
-    word_factors = arrays.pop("word_factors", np.zeros((1, 0), np.int32))
-    accent_bit = base.manifest.accent_bit if base else ACCENT_BIT  # the base's tables hold such keys
-    scanner, tables = Scanner(recipe.language, rules, accent_bit), Tables.from_arrays(arrays)
-    vocabulary = fingerprints([word for sentence in gold for word in sentence.words], accent_bit)
-    vocabulary = distinct(np.r_[vocabulary, vocabulary_of(base)] if base else vocabulary)
-    contents = {"tables": pack_arrays(arrays), "vocabulary": pack_arrays({"keys": vocabulary})}
-    manifest = Manifest(
-        language=recipe.language,
-        preset=base.manifest.preset if base and settings.network else recipe.preset,
-        rules=rules,
-        settings=asdict(settings),
-        credits=[*(base.manifest.credits if base else ()), *recipe.credits],
-        replays_example=replays,
-        accent_bit=accent_bit,
+    scores = evaluate(Segmenter(draft.bundle()), dev)._asdict() if dev else {}
+    manifest = replace(
+        draft.manifest,
+        dev_scores={name: round(value, 2) for name, value in scores.items() if value is not None},
+        credits=[*draft.manifest.credits, *recipe.credits],
     )
-
-    with training_crf(gold, scanner, tables, report) if settings.crf else nullcontext() as wait_for_crf:
-        if settings.network:
-            from weiseg_trainer.learning.fit import (
-                TrainingData,
-                train_network,
-            )  # torch takes seconds to import
-
-            pretrained = None if base else knowledge.pretrained()
-            data = TrainingData(gold + emphasised, dev, scanner, tables, word_factors, pretrained, base=base)
-            if recipe.teacher and wait_for_crf:
-                from weiseg_trainer.learning.distil import teach
-
-                student = _draft(manifest, contents | {"crf": pack_arrays(wait_for_crf())})
-                data = data._replace(taught=teach(gold, knowledge.raw, student, recipe, cache, report))
-            contents |= train_network(data, settings, recipe.seed, report)
-        if wait_for_crf:
-            contents["crf"] = pack_arrays(wait_for_crf())
-
-    if contents.keys() >= {"votes", "network"}:
-        texts = [sentence.text for sentence in dev]
-        doubt = choose_doubt(lambda doubt: _draft(replace(manifest, doubt=doubt), contents), texts)
-        manifest = replace(manifest, doubt=doubt)
-    scores = evaluate(_draft(manifest, contents), dev)
-    dev_scores = {name: round(value, 2) for name, value in scores._asdict().items() if value is not None}
-    bundle = write_bundle(out, replace(manifest, dev_scores=dev_scores), contents)
-    report(Progress("done", f"model {bundle.id}", 1.0, scores.f1))
+    bundle = write_bundle(out, manifest, draft.contents)
+    report(Progress("done", f"model {bundle.id}", 1.0, scores.get("f1")))
     return bundle
 
 
+def _continue(
+    base: Bundle, corpus: Corpus, recipe: Recipe, report: Report
+) -> tuple[Draft, Sequence[Sentence] | None]:
+    """The base with corrections and words from the labels, and what to score it on. No label is held out."""
+    given = [entry for path in corpus.words for entry in read_words(path, corpus.words_encoding)]
+    Dictionary(given)  # refuses a bad entry before any work is done
+    labels, replay, dev = (
+        [label for label in dict.fromkeys(corpus.gold) if label.spans],
+        corpus.replay,
+        corpus.dev,
+    )
+    for rule, (broken, _) in contradicted_rules(labels, recipe.language).items():
+        if base.manifest.rules[rule]:
+            report(Progress("rules", f"{broken} labels break the rule {rule}, which the model keeps"))
+    is_large = bool(replay) and _characters(labels) >= _RETRAINING_SHARE * _characters(replay)
+    if base.manifest.replays_example:
+        example = example_corpus()
+        replay, dev, is_large = [*replay, *example.train], dev or example.dev, False
+
+    draft = Draft.of(base)
+    drops_network = recipe.preset == "crf" and base.manifest.settings["network"]
+    if labels and (is_large or recipe.epochs or drops_network):
+        draft = continue_scorers(base, replace(corpus, replay=replay), dev or labels, recipe, report)
+    model, raw = Segmenter(draft.bundle()), RawText(corpus.raw, recipe.language, corpus.encoding)
+    sample, words = _sample(raw, replay, recipe.seed), learn_words(model, labels, given)
+    draft = draft.with_parts({"words": pack_entries(words)}).knowing(labels)
+    corrections = learn_corrections(model, labels, sample)
+    if recipe.teacher:
+        from weiseg_trainer.learning.distil import teach  # torch takes seconds to import
+
+        student = Segmenter(draft.with_parts({"corrections": pack_arrays(corrections)}).bundle())
+        gold = [piece for label in _topped_up(labels, student, sample) for piece in pieces(label)]
+        taught = teach(gold, raw, student, recipe, Cache(recipe.cache_dir), report)
+        corrections = learn_corrections(model, labels, sample, taught)
+    message = f"{len(corrections['keys']):,} weights and {len(words):,} words from {len(labels):,} labels"
+    report(Progress("corrections", message, 1.0))
+    return draft.with_parts({"corrections": pack_arrays(corrections)}), dev
+
+
+def _topped_up(labels: Sequence[Sentence], student: Segmenter, texts: Sequence[str]) -> list[Sentence]:
+    """A few labels cannot teach a teacher the standard, so the student's own cuts make up the rest."""
+    gold, lack = list(labels), _TEACHER_GOLD_CHARACTERS - _characters(labels)
+    for text in texts:
+        if (lack := lack - len(text)) > 0:
+            gold.append(Sentence(text, tuple((token.start, token.end) for token in student.tokenize(text))))
+    return gold
+
+
+def _characters(sentences: Sequence[Sentence]) -> int:
+    return sum(len(sentence.text) for sentence in sentences)
+
+
+def _sample(raw: RawText, replay: Sequence[Sentence], seed: int) -> list[str]:
+    """Typical text, in random order: the raw posts or, without any, what the base was trained on."""
+    draws, texts = random.Random(seed), raw.lines() if raw.paths else (one.text for one in replay)
+    drawn = heapq.nsmallest(_SAMPLE_POSTS, texts, key=lambda _: draws.random())
+    return [text[:_SAMPLE_POST_CHARACTERS] for text in drawn]
+
+
 def _check(corpus: Corpus, recipe: Recipe, base: Bundle | None) -> None:
-    if not any(sentence.spans for sentence in corpus.gold):
+    if not any(sentence.spans for sentence in corpus.gold) and not (base and corpus.words):
         raise InvalidInputError("there are no labelled words to train on")
     if corpus.dev is not None and not any(sentence.spans for sentence in corpus.dev):
         raise InvalidInputError("the dev set has no labelled words")
     if recipe.teacher and not corpus.raw:
         raise InvalidInputError("a teacher needs raw text to label; give it with --raw")
-    if base and (corpus.words or (corpus.raw and not recipe.teacher) or recipe.features):
-        raise InvalidInputError(
-            "--init keeps that model's word lists, statistics and features; give no others"
-        )
-    if base and base.manifest.settings["network"] not in (*get_args(NetworkKind), None):
-        raise InvalidInputError("the --init model has a kind of network that this weiseg cannot train")
+    if base and recipe.features:
+        raise InvalidInputError("--init keeps that model's features, so it takes no --with or --without")
     if base and base.manifest.language != recipe.language:
         raise InvalidInputError(f"the --init model is for {base.manifest.language}, not {recipe.language}")
     if base and recipe.preset not in ("default", "crf", base.manifest.preset):
         raise InvalidInputError(
             f"the --init model has the preset {base.manifest.preset}, not {recipe.preset}"
         )
-
-
-def _continuing_settings(base: Bundle, recipe: Recipe) -> Preset:
-    stored = dict(base.manifest.settings)
-    if "hiding" in stored:  # its name in format 1
-        stored["id_dropout"] = stored.pop("hiding")
-    settings = Preset(**stored)
-    network = None if recipe.preset == "crf" else settings.network
-    rate = _CONTINUING_RATE * Preset.learning_rate
-    return replace(
-        settings, network=network, crf=True, epochs=recipe.epochs or _CONTINUING_EPOCHS, learning_rate=rate
-    )
-
-
-def _rules(gold: Sequence[Sentence], language: str, base: Bundle | None, report: Report) -> dict[str, bool]:
-    rules = dict(base.manifest.rules if base else ALL_ON)
-    for rule, (broken, applied) in contradicted_rules(gold, language).items():
-        rules[rule] = False
-        report(
-            Progress("rules", f"turned off {rule}: the labels break it in {broken} of {applied} sentences")
-        )
-    return rules
-
-
-def _draft(manifest: Manifest, contents: Mapping[str, bytes]) -> Segmenter:
-    """Loads what has been made so far, just as serving would."""
-    with tempfile.TemporaryDirectory() as scratch:
-        return Segmenter(write_bundle(Path(scratch) / "draft", manifest, contents))
