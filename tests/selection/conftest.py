@@ -10,6 +10,7 @@ import redis
 from tests.support.processes import Redis, Server, eventually, free_port
 from weiseg import Segmenter
 from weiseg.client.selector import SelectorClient
+from weiseg.client.trainer import TrainerClient
 from weiseg.selection.settings import Settings
 
 _SLOTS = [(0, 5460), (5461, 10922), (10923, 16383)]
@@ -68,6 +69,17 @@ def deployments(tmp_path_factory, redis_server):
             )
             for kind, pair in servers.items()
         }
+
+
+@pytest.fixture(scope="session")
+def with_trainer(tmp_path_factory):
+    """Clients of a selector and its trainer."""
+    with (
+        Server(tmp_path_factory.mktemp("loop"), "selector", "trainer") as server,
+        SelectorClient(server.address) as selector,
+        TrainerClient(server.address) as trainer,
+    ):
+        yield selector, trainer
 
 
 @pytest.fixture(params=["single", "cluster"])

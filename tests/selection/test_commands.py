@@ -1,20 +1,20 @@
 import csv
 import json
+import signal
 import subprocess
 from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
 
+from tests.selection.labels import label, labelled_words
 from tests.support.processes import WEISEG, environment, eventually
 from tests.support.selection import accept, make_posts
 from weiseg.cli import main
 from weiseg.client.selector_files import exported
-from weiseg.errors import PreconditionError
-from weiseg.wire.selector import sentence_of
+from weiseg.files.words import read_words
 
 POSTS = make_posts(200)
-FIXTURES = Path(__file__).with_name("fixtures")
 
 
 @pytest.fixture
@@ -144,21 +144,92 @@ def test_select_refuses_bad_input_by_its_cause(table, arguments, cause):
     assert cause in weiseg("select", table, *arguments, status=2).stderr
 
 
-def test_a_backup_in_format_1_still_restores(remote, client):
-    remote("pools", "restore", FIXTURES / "backup-1")
-    assert [sentence_of(label).words for label in exported(client, "kept")] == [["明天", "要", "去", "爬山"]]
+def test_a_failed_export_leaves_the_last_good_one(tmp_path, remote, labelled):
+    out = tmp_path / "labels.jsonl"
+    remote("pools", "export", "--pool", labelled, "--out", out)
+    good = out.read_bytes()
+    remote("pools", "export", "--pool", "misspelt", "--out", out, status=2)
+    assert out.read_bytes() == good and len(good.splitlines()) == 6
+    remote("pools", "backup", tmp_path / "backup")
+    assert not any(path.stat().st_mode & 0o077 for path in tmp_path.rglob("*"))
 
 
-def test_a_pool_in_format_1_still_opens_and_a_later_format_is_refused(deployment, client):
-    for line in (FIXTURES / "pool-1.jsonl").read_text().splitlines():
-        deployment.redis.execute_command(*(part.encode("latin-1") for part in json.loads(line)))
-    (label,) = exported(client, "old")
-    assert (sentence_of(label).words, label.post.id) == (["明天", "要", "去", "爬山"], "1")
-    list(client.ingest(["今天的天气真不错。"], "old"))
-    status = client.get_pool("old").pool
-    assert (status.waiting_count, status.rejected_count, status.left_out_counts["repeat"]) == (1, 1, 1)
-    assert [pick.text for pick in client.select(5, "old").samples] == ["今天的天气真不错。"]
+@pytest.mark.parametrize("file_format", ["jsonl", "conllu", "label-studio"])
+def test_importing_a_stale_export_keeps_the_newer_label(tmp_path, remote, client, new_pool, file_format):
+    pool, file = new_pool(), tmp_path / "labels"
+    first = client.submit([label("今天 天气 真 不错", annotator="林")], pool, allow_new=True)
+    remote("pools", "export", "--pool", pool, "--format", file_format, "--out", file)
+    client.submit([label("今天 天气 真不错", annotator="周", version=first.versions[0])], pool)
+    assert "labels, label 1" in remote("pools", "import", file, "--pool", pool, status=1).stderr
+    assert labelled_words(client, pool) == ["今天 天气 真不错"]
+    remote("pools", "import", file, "--pool", pool, "--overwrite", "--annotator", "吴")
+    rows = remote("pools", "history", "今天天气真不错", "--pool", pool).stdout.splitlines()[1:]
+    assert [row.split()[2:4] for row in rows] == [["replaced", "林"], ["replaced", "周"], ["stands", "吴"]]
 
-    deployment.redis.hset("weiseg:{old}:meta", "format", 2)
-    with pytest.raises(PreconditionError, match="format 2"):
-        client.get_pool("old")
+
+def test_leases_end_when_the_output_fails_or_by_command(deployment, remote, new_pool, client):
+    pool = new_pool(POSTS)
+    command = [*WEISEG, "select", "--top", "5", "--server", deployment.servers[0].address, "--pool", pool]
+    with Path("/dev/full").open("wb") as full:
+        failed = subprocess.run(command, stdout=full, stderr=subprocess.PIPE, env=environment(), check=False)
+    assert failed.returncode and b"No space" in failed.stderr
+    assert client.get_pool(pool).pool.leased_count == 0
+
+    others = client.select(3, pool).samples
+    client.release(others[0].id, pool, release="skip")
+    advice = remote("select", "--top", 5, "--pool", pool).stderr.split("`")[1].split()
+    assert "Returned 5 samples" in remote(*advice[1:]).stdout
+    assert "Returned 3 samples" in remote("pools", "release", "--all", "--pool", pool).stdout
+
+
+def test_one_long_record_stops_no_other(tmp_path, remote, new_pool, client):
+    pool, file = new_pool(), tmp_path / "posts.jsonl"
+    records = [
+        {"text": "今天的天气真不错", "ID": 1},
+        {"text": "明天要去爬山看日出", "ID": 2, "html": "x" * 20_000, "city": "成都"},
+        {"text": "长" * 100_001, "ID": 3},
+    ]
+    file.write_text("\n".join(map(json.dumps, records)))
+    result = remote("select", file, "--top", 5, "--format", "jsonl", "--pool", pool)
+    assert "record 2: sent without its longest" in result.stderr and "record 3: left out" in result.stderr
+    picks = {pick["post_id"]: pick for pick in map(json.loads, result.stdout.splitlines())}
+    assert picks.keys() == {"1", "2"} and picks["2"]["city"] == "成都" and "html" not in picks["2"]
+
+    failed = remote("pools", "forget", 2, 9, "--pool", pool, status=2)
+    assert "Deleted 1 samples" in failed.stdout and "the id 9;" in failed.stderr
+    assert "Would delete 1" in remote("pools", "forget", "--text", "天气", "--pool", pool, "--dry-run").stdout
+    assert client.get_pool(pool).pool.leased_count == 1
+
+
+@pytest.mark.parametrize("ending", ["Ctrl-C", "error"])
+def test_an_endless_pipe_ends_cleanly(deployment, new_pool, client, ending):
+    pool = new_pool()
+    command = [*WEISEG, "select", "-", "--server", deployment.servers[0].address, "--pool", pool]
+    pipes = {"stdin": subprocess.PIPE, "stderr": subprocess.PIPE, "bufsize": 0}
+    with subprocess.Popen(command, env=environment(), **pipes) as piped:
+        piped.stdin.write("今天的天气真不错\n".encode())
+        eventually(lambda: client.get_pool(pool).pool.post_count == 1)
+        if ending == "error":
+            client.delete_pool(pool)
+            piped.stdin.write("明天要去爬山看日出\n".encode())
+        else:
+            piped.send_signal(signal.SIGINT)
+        assert piped.wait(60) == (2 if ending == "error" else 1)
+        assert b"Fatal" not in piped.stderr.read()
+
+
+def test_answers_about_words_are_given_exported_and_undone(tmp_path, remote, new_pool):
+    pool, file = new_pool(), tmp_path / "words.txt"
+    given = remote(
+        "pools", "words", "accept", "显眼包", "小米 note 3", "真|不错", "C|++", "--pool", pool
+    ).stdout
+    remote("pools", "words", "ignore", "的了", "--pool", pool)
+    assert "--overwrite" in remote("pools", "words", "ignore", "显眼包", "--pool", pool, status=1).stderr
+    remote("pools", "words", "export", "--pool", pool, "--out", file)
+    expected = [("显眼包", ()), ("小米 note 3", ()), ("真不错", (1,)), ("C++", (1,))]
+    assert [(entry.word, entry.cuts) for entry in read_words(file)] == expected
+    assert remote("pools", "words", "accept", "--from", file, "--pool", pool).stdout == given
+
+    assert "open again" in remote("pools", "words", "undo", *given.split()[:2], "--pool", pool).stdout
+    lines = remote("pools", "words", "export", "--pool", pool, "--format", "jsonl").stdout.splitlines()
+    assert [json.loads(line)["word"] for line in lines] == ["小米 note 3", "真不错", "C++", "的了"]

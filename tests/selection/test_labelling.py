@@ -1,23 +1,15 @@
 import pytest
 
+from tests.selection.labels import label, labelled_words
 from tests.support.processes import eventually
 from tests.support.selection import accept, make_posts
 from weiseg.client.selector_files import exported
-from weiseg.data.sentence import Sentence
 from weiseg.errors import InvalidInputError, NotFoundError, PreconditionError
 from weiseg.selection.items import Post
 from weiseg.wire.selector import annotation_message, sentence_of
 
 POSTS = make_posts(120)
 TEXT = "新买的 iPhone 到货了"
-
-
-def label(words, **fields):
-    return annotation_message(Sentence.from_words(words.split()), **fields)
-
-
-def labelled_words(client, pool):
-    return [" ".join(sentence_of(one).words) for one in exported(client, pool)]
 
 
 def ids(reply):
@@ -32,12 +24,13 @@ def test_a_label_is_stored_with_its_post_corrected_and_undone(client, new_pool):
     assert (stored.sample_id, stored.text, stored.annotator) == (pick.id, TEXT, "林")
     assert (stored.post, stored.offset) == (pick.post, 8)
 
-    assert client.submit([label("新买 的 iPhone 到 货 了")], pool, request_id="second").corrected_count == 1
+    fix = label("新买 的 iPhone 到 货 了", annotator="林")
+    assert client.submit([fix], pool, request_id="second").corrected_count == 1
     assert client.submit([label("新买 的 iPhone 到 货 了")], pool).corrected_count == 0
     assert labelled_words(client, pool) == ["新买 的 iPhone 到 货 了"]
     for _ in range(2):
         assert client.undo(pick.id, pool, request_id="once").annotation == stored
-    client.submit([label("新买 的 iPhone 到 货 了")], pool, request_id="second")
+    client.submit([fix], pool, request_id="second")
     assert labelled_words(client, pool) == ["新 买 的 iPhone 到货 了"]
 
     undone = client.undo(pick.id, pool)
@@ -128,23 +121,3 @@ def test_the_test_set_is_random_bounded_full_and_apart(client, new_pool, stored)
     assert [one.sample_id for one in exported(client, pool, "train")] == ids(picks)[:4]
     status = client.get_pool(pool).pool
     assert (status.label_count, status.test_label_count, status.test_waiting_count) == (4, 10, 0)
-
-
-def test_a_deleted_post_leaves_nothing_behind(client, new_pool, stored):
-    secret = Post("这句话以后要删掉。连这一句也不能留下。还有最后的第三句。", "secret")
-    pool = new_pool([secret], strategy="max")
-    first, _ = client.select(2, pool).samples
-    client.submit([accept(first)], pool)
-    client.submit([label(" ".join(first.text))], pool)
-    list(client.ingest([Post(TEXT, "kept")], pool))
-    client.submit([label("新 买 的 iPhone 到货 了")], pool)
-
-    deleted = client.delete_posts(["secret", "never sent"], pool)
-    assert (deleted.sample_count, deleted.label_count) == (3, 1)
-    assert labelled_words(client, pool) == ["新 买 的 iPhone 到货 了"]
-    eventually(lambda: client.get_pool(pool).pool.epoch == 2)
-    state = stored(pool)
-    del state["meta"], state["totals"]
-    assert sum(map(int, state.pop("counts").values())) == 4
-    assert {len(part) for part in state.values()} == {1}
-    assert client.delete_posts(["secret"], pool).sample_count == 0

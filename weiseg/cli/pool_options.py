@@ -7,6 +7,15 @@ import click
 
 from weiseg.selection.settings import CHOICES, Settings
 
+pool_option = click.option("--pool", default="default", metavar="P", help="The pool's name.")
+annotator_option = click.option("--annotator", metavar="NAME", help="Who gives them.")
+overwrite_option = click.option(
+    "--overwrite", is_flag=True, help="Also replace what somebody else has stored. The history keeps it."
+)
+out_option = click.option(
+    "--out", type=click.Path(dir_okay=False, allow_dash=True), default="-", help="The file to write."
+)
+
 _HELP = {
     "strategy": "value: value per unit of effort. avg, max, avgmax: the paper's. wba, random: baselines.",
     "repeat_limit": "How many picks may share an uncertain context before it is worth nothing.",

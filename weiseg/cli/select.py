@@ -2,9 +2,9 @@
 
 import json
 import sys
-from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import chain
+import uuid
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -13,29 +13,37 @@ from click.core import ParameterSource
 from weiseg.cli import options
 from weiseg.cli.clients import server_options
 from weiseg.cli.pool_options import flag_of, settings_options
-from weiseg.errors import PreconditionError
+from weiseg.cli.pool_posts import add_to_pool, read_posts, report
+from weiseg.cli.reading import PostFiles, post_files
+from weiseg.errors import PreconditionError, WeisegError
 from weiseg.files.labels import LABEL_FORMATS, format_labels
-from weiseg.files.records import Batch, read_batches
 from weiseg.selection.items import Post
 from weiseg.selection.settings import Budget, Settings
 
 if TYPE_CHECKING:
+    from weiseg.client.selector import SelectorClient
     from weiseg.v1.selector_pb2 import Sample
     from weiseg.wire.connection import Connection
 
+_SHORTAGES = {
+    "EMPTY": "the pool is empty",
+    "FINISHED": "every sample is labelled or rejected",
+    "SKIPPED": "the samples that are left are skipped; `weiseg pools release --all` returns them",
+    "LEASED": "the samples that are left are leased; `weiseg pools release --all` returns them",
+    "NEAR_REPEATS": "what was left nearly repeats earlier picks",
+    "BUDGET": "the best sample is larger than the budget",
+    "TEST_SET_DRAWN": "the test queue has handed out all that it may",
+}
+
 
 @click.command()
-@click.argument("files", metavar="RAW...", nargs=-1)
+@post_files(ids=True)
 @click.option("--top", type=int, metavar="M", help="Pick this many samples.")
 @click.option("--characters", type=int, metavar="N", help="Pick up to this many characters.")
 @click.option("--questions", type=int, metavar="N", help="Pick up to this many uncertain gaps.")
 @click.option("--format", "file_format", type=click.Choice(LABEL_FORMATS), default="text")
 @options.model
 @settings_options("test_size", "channel")
-@options.field
-@click.option("--id-field", default="id", metavar="NAME", help="The field or column that holds a post's id.")
-@options.input_format
-@options.encoding
 @server_options()
 @click.option("--pool", default="default", metavar="P", help="With --server: the pool to fill and pick from.")
 @click.option("--preview", is_flag=True, help="With --server: show the picks without leasing them.")
@@ -44,16 +52,12 @@ if TYPE_CHECKING:
     "--lease-days", type=click.IntRange(1, 30), default=1, help="With --server: until picks return."
 )
 def select(
-    files: tuple[str, ...],
+    posts: PostFiles,
     top: int | None,
     characters: int | None,
     questions: int | None,
     file_format: str,
     model: str,
-    field: str | None,
-    id_field: str,
-    input_format: str | None,
-    encoding: str,
     server: "Connection | None",
     pool: str,
     preview: bool,
@@ -68,52 +72,53 @@ def select(
     """
     amounts = top, characters, questions
     budget, settings = None if amounts == (None, None, None) else Budget(*amounts), Settings(**fields)
-    if not (budget or (server and files)):
+    if not (budget or (server and posts)):
         raise click.UsageError("give a budget: --top, --characters or --questions")
     if misplaced := _given(["model"] if server else ["pool", "preview", "test", "lease_days"]):
         raise click.UsageError(
             f"{flag_of(misplaced[0])} {'does not go with' if server else 'needs'} --server"
         )
-    if not files and not server:
+    if not posts and not server:
         raise click.UsageError("name a file of posts, or - for standard input")
 
-    def read(path: str) -> Iterator[list[Post]]:
-        return (
-            _posts(batch, field or "text", id_field)
-            for batch in read_batches(path, field, encoding, input_format)
-        )
-
-    batches = chain.from_iterable(map(read, files))
     if server:
         from weiseg.client.selector import SelectorClient
 
         with SelectorClient(server) as selector:
             _check_settings(selector.get_pool(pool).pool, {name: fields[name] for name in _given(fields)})
-            _report_outcomes(selector.ingest(batches, pool))
-            if budget:
-                seconds = lease_days * 24 * 3600
-                reply = selector.select(budget, pool, preview=preview, test=test, lease_seconds=seconds)
-                _write(reply.samples, file_format)
+            add_to_pool(selector, posts, pool)
+            if budget and preview:
+                _write(selector.select(budget, pool, preview=True, test=test).samples, file_format)
+            elif budget:
+                _lease_and_write(selector, budget, pool, test, lease_days, file_format)
     elif budget:
-        _write(_select_in_process(batches, model, settings, budget), file_format)
+        _write(_select_in_process(read_posts(posts), model, settings, budget), file_format)
+
+
+def _lease_and_write(
+    selector: "SelectorClient", budget: Budget, pool: str, test: bool, days: int, file_format: str
+) -> None:
+    from weiseg.v1.selector_pb2 import Shortage
+
+    lease = uuid.uuid4().hex[:12]
+    try:
+        reply = selector.select(budget, pool, test=test, lease_seconds=days * 24 * 3600, request_id=lease)
+        _write(reply.samples, file_format)
+    except BaseException:
+        # Nobody has these picks, so others should not wait a day for them.
+        with suppress(WeisegError):
+            selector.release(pool=pool, lease_id=lease, all_leased=True)
+        raise
+    if reply.samples:
+        undo = f"weiseg pools release --pool {pool} --lease {lease}"
+        click.echo(f"Leased {len(reply.samples):,} samples; `{undo}` returns them", err=True)
+    elif cause := _SHORTAGES.get(Shortage.Name(reply.shortage).removeprefix("SHORTAGE_")):
+        click.echo(f"No sample was picked: {cause}", err=True)
 
 
 def _given(names: Iterable[str]) -> list[str]:
     source_of = click.get_current_context().get_parameter_source
     return [name for name in names if source_of(name) != ParameterSource.DEFAULT]
-
-
-def _posts(batch: Batch, field: str, id_field: str) -> list[Post]:
-    if batch.rows is None:
-        return list(map(Post, batch.texts))
-    posts = []
-    for text, row in zip(batch.texts, batch.rows, strict=True):
-        others = {name: value for name, value in row.items() if name.casefold() != field.casefold()}
-        post_id = "" if row.get(id_field) is None else str(row[id_field])
-        # JSON can hold half of a surrogate pair, which no message can.
-        parts = (text, post_id, json.dumps(others, ensure_ascii=False) if others else "")
-        posts.append(Post._make(part.encode(errors="replace").decode() for part in parts))
-    return posts
 
 
 def _select_in_process(
@@ -127,7 +132,7 @@ def _select_in_process(
     for batch in batches:
         pool.add(batch)
     picks = pool.select(budget)
-    _report("Samples left out", pool.left_out)
+    report("Samples left out", pool.left_out)
     return list(map(sample_message, picks))
 
 
@@ -140,22 +145,6 @@ def _check_settings(pool: Any, given: Mapping[str, Any]) -> None:
                 f"the pool {pool.name} was created with {flag_of(name)} {fixed}, which cannot change; "
                 "make another with `weiseg pools create`, and name it with --pool"
             )
-
-
-def _report_outcomes(receipts: Iterable[Any]) -> None:
-    from weiseg.v1.selector_pb2 import Outcome
-
-    outcomes, evicted = Counter[Any](), 0
-    for receipt in receipts:
-        outcomes.update(receipt.outcomes)
-        evicted += len(receipt.evicted_sample_ids)
-    _report("Posts", {Outcome.Name(key).removeprefix("OUTCOME_").lower(): n for key, n in outcomes.items()})
-    _report("Earlier samples", {"evicted": evicted})
-
-
-def _report(what: str, counts: Mapping[str, int]) -> None:
-    if parts := [f"{count:,} {name}" for name, count in sorted(counts.items()) if count]:
-        click.echo(f"{what}: {', '.join(parts)}", err=True)
 
 
 def _write(picks: Sequence["Sample"], file_format: str) -> None:

@@ -8,25 +8,25 @@ from typing import Any
 
 from google.protobuf.json_format import MessageToDict, ParseDict, ParseError
 
-from weiseg.client.selector import SelectorClient
-from weiseg.errors import AlreadyExistsError, InvalidInputError
+from weiseg.client.selector import OnConflict, SelectorClient
+from weiseg.errors import InvalidInputError
 from weiseg.files.label import Label
 from weiseg.selection.settings import MAX_BATCH_ITEMS
 from weiseg.system.folders import new_folder
+from weiseg.system.writing import write_whole
 from weiseg.v1 import selector_pb2 as pb
-from weiseg.wire import MAX_MESSAGE_BYTES
-from weiseg.wire.selector import annotation_message, sentence_of, settings_of
+from weiseg.wire.selector import annotation_message, backup_parts, in_messages, sentence_of
 
-BACKUP_FORMAT = 1
+BACKUP_FORMAT = 2
+
+_METADATA = ("post", "offset", "test", "annotator", "version", "createTime")
 
 
 def as_label(message: pb.Sample | pb.Annotation) -> Label:
     """Its metadata is what `as_annotation` needs to put it back."""
     is_sample = isinstance(message, pb.Sample)
     fields = MessageToDict(message)
-    metadata: dict[str, Any] = {
-        name: fields[name] for name in ("post", "offset", "test", "annotator") if name in fields
-    }
+    metadata = {name: fields[name] for name in _METADATA if name in fields}
     return Label(sentence_of(message), fields["id" if is_sample else "sampleId"], metadata)
 
 
@@ -63,55 +63,57 @@ def exported(selector: SelectorClient, pool: str, split: Any = None) -> Iterator
 
 
 def submit_all(
-    selector: SelectorClient, annotations: Iterable[pb.Annotation], pool: str, allow_new: bool
+    selector: SelectorClient,
+    annotations: Iterable[pb.Annotation],
+    pool: str,
+    allow_new: bool,
+    on_conflict: OnConflict = "refuse",
 ) -> pb.SubmitAnnotationsResponse:
     """Submits any number of labels, in as few calls as the limits allow."""
-    batches: list[list[pb.Annotation]] = [[]]
-    size = 0
-    for annotation in annotations:
-        size += annotation.ByteSize()
-        if len(batches[-1]) == MAX_BATCH_ITEMS or size > MAX_MESSAGE_BYTES // 2:
-            batches.append([])
-            size = annotation.ByteSize()
-        batches[-1].append(annotation)
-    replies = [selector.submit(batch, pool, allow_new=allow_new) for batch in batches]
-    return pb.SubmitAnnotationsResponse(
-        added_count=sum(reply.added_count for reply in replies),
-        corrected_count=sum(reply.corrected_count for reply in replies),
-    )
+    total = pb.SubmitAnnotationsResponse()
+    for batch in list(in_messages(annotations, MAX_BATCH_ITEMS)):
+        reply = selector.submit(batch, pool, allow_new=allow_new, on_conflict=on_conflict)
+        total.added_count += reply.added_count
+        total.corrected_count += reply.corrected_count
+        total.forgotten_count += reply.forgotten_count
+        total.conflict_indexes.extend(len(total.versions) + index for index in reply.conflict_indexes)
+        total.versions.extend(reply.versions)
+    return total
 
 
-def back_up(selector: SelectorClient, folder: Path) -> int:
-    """Writes each pool's settings and labels to a new folder, and gives the number of labels."""
-    count = 0
-    with new_folder(folder) as partial:
+def back_up(selector: SelectorClient, folder: Path) -> tuple[int, int]:
+    """Writes a file for each pool to a new private folder. Gives the numbers of labels and of words."""
+    label_count = word_count = 0
+    with new_folder(folder, private=True) as partial:
         for pool in selector.list_pools().pools:
-            labels = list(map(MessageToDict, exported(selector, pool.name)))
-            content = {"format": BACKUP_FORMAT, "settings": MessageToDict(pool.settings), "labels": labels}
-            (partial / f"{pool.name}.json").write_text(json.dumps(content, ensure_ascii=False), "utf-8")
-            count += len(labels)
-    return count
+            whole = pb.PoolBackup()
+            for reply in selector.back_up_pool(pool.name):
+                whole.MergeFrom(reply.part)
+            content = {"format": BACKUP_FORMAT, **MessageToDict(whole)}
+            write_whole(partial / f"{pool.name}.json", json.dumps(content, ensure_ascii=False))
+            label_count, word_count = label_count + len(whole.labels), word_count + len(whole.words)
+    return label_count, word_count
 
 
-def restore(selector: SelectorClient, folder: Path) -> int:
-    """Adds the pools and labels that are missing. A label that is there may be newer, and stays."""
+def restore(selector: SelectorClient, folder: Path) -> pb.RestorePoolResponse:
+    """Adds the pools, labels and answers that are missing. What is there may be newer, and stays."""
     backups = {path.stem: _read_backup(path) for path in sorted(folder.glob("*.json"))}
     if not backups:
         raise InvalidInputError(f"{folder} holds no backup of a pool")
-    count = 0
-    for pool, (settings, labels) in backups.items():
-        with suppress(AlreadyExistsError):
-            selector.create_pool(pool, settings_of(settings))
-        present = {annotation.sample_id for annotation in exported(selector, pool)}
-        missing = (label for label in labels if label.sample_id not in present)
-        count += submit_all(selector, missing, pool, allow_new=True).added_count
-    return count
+    total = pb.RestorePoolResponse()
+    for pool, whole in backups.items():
+        for part in backup_parts(whole, whole.forgotten, whole.labels, whole.words):
+            for field, count in selector.restore_pool(part, pool).ListFields():
+                setattr(total, field.name, getattr(total, field.name) + count)
+    return total
 
 
-def _read_backup(path: Path) -> tuple[pb.PoolSettings, list[pb.Annotation]]:
-    with suppress(ValueError, KeyError, TypeError, ParseError):
+def _read_backup(path: Path) -> pb.PoolBackup:
+    with suppress(ValueError, KeyError, TypeError, AttributeError, ParseError):
         content = json.loads(path.read_bytes())
-        if content["format"] == BACKUP_FORMAT:
-            labels = [ParseDict(label, pb.Annotation()) for label in content["labels"]]
-            return ParseDict(content["settings"], pb.PoolSettings()), labels
-    raise InvalidInputError(f"{path} is not a whole backup of a pool in format {BACKUP_FORMAT}")
+        version = content.pop("format")
+        if version == 1:
+            content["labels"] = [{"versions": [label]} for label in content["labels"]]
+        if version in (1, BACKUP_FORMAT) and "settings" in content:
+            return ParseDict(content, pb.PoolBackup())
+    raise InvalidInputError(f"{path} is not a whole backup of a pool in format 1 or {BACKUP_FORMAT}")

@@ -1233,7 +1233,9 @@ class Annotation(_message.Message):
 
     @_builtins.property
     def create_time(self) -> _timestamp_pb2.Timestamp:
-        """When it was stored. Output only; absent for a label stored by release 0.1.0."""
+        """When it was stored; absent if release 0.1.0 stored it. On input, this and `version` are kept for a
+        sample that never had a label, so that labels move between pools unchanged.
+        """
 
     def __init__(
         self,
@@ -1832,7 +1834,7 @@ class DiscoverWordsRequest(_message.Message):
     same time get different words. At most 128 characters; default: none, which lists every word.
     """
     lease_seconds: _builtins.int
-    """How long they are held, in seconds. At most 30 days; default 0: 15 minutes."""
+    """How long they are held, or until this caller asks again, in seconds. At most 30 days; default 0: 15 minutes."""
     def __init__(
         self,
         *,
@@ -1860,12 +1862,19 @@ class NewWord(_message.Message):
     SCORE_FIELD_NUMBER: _builtins.int
     WORDS_FIELD_NUMBER: _builtins.int
     EXAMPLES_FIELD_NUMBER: _builtins.int
+    EXAMPLE_STARTS_FIELD_NUMBER: _builtins.int
+    PROBABILITY_FIELD_NUMBER: _builtins.int
+    RATE_FIELD_NUMBER: _builtins.int
     word: _builtins.str
     """The string."""
     count: _builtins.int
     """In how many distinct contexts the pool's posts hold it."""
     score: _builtins.float
     """How many errors accepting it is expected to fix."""
+    probability: _builtins.float
+    """The chance that it is a word, from 0 to 1."""
+    rate: _builtins.float
+    """`count` for each million characters."""
     @_builtins.property
     def words(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """How the model cuts it now."""
@@ -1873,6 +1882,10 @@ class NewWord(_message.Message):
     @_builtins.property
     def examples(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """A few passages that hold it."""
+
+    @_builtins.property
+    def example_starts(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
+        """Where the word starts in each example."""
 
     def __init__(
         self,
@@ -1882,10 +1895,13 @@ class NewWord(_message.Message):
         score: _builtins.float = ...,
         words: _abc.Iterable[_builtins.str] | None = ...,
         examples: _abc.Iterable[_builtins.str] | None = ...,
+        example_starts: _abc.Iterable[_builtins.int] | None = ...,
+        probability: _builtins.float = ...,
+        rate: _builtins.float = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["count", b"count", "examples", b"examples", "score", b"score", "word", b"word", "words", b"words"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["count", b"count", "example_starts", b"example_starts", "examples", b"examples", "probability", b"probability", "rate", b"rate", "score", b"score", "word", b"word", "words", b"words"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -1900,10 +1916,16 @@ class DiscoverWordsResponse(_message.Message):
     WORDS_FIELD_NUMBER: _builtins.int
     MODEL_ID_FIELD_NUMBER: _builtins.int
     POST_COUNT_FIELD_NUMBER: _builtins.int
+    CHARACTER_COUNT_FIELD_NUMBER: _builtins.int
+    REASON_FIELD_NUMBER: _builtins.int
     model_id: _builtins.str
     """The model that cut the posts."""
     post_count: _builtins.int
-    """How many posts were read. Too few give no words."""
+    """How many posts were read. Of a pool with over 20,000,000 characters, a random sample is."""
+    character_count: _builtins.int
+    """Their total length."""
+    reason: _builtins.str
+    """If there are no words, why, as a sentence for the user."""
     @_builtins.property
     def words(self) -> _containers.RepeatedCompositeFieldContainer[Global___NewWord]:
         """Best first."""
@@ -1914,10 +1936,12 @@ class DiscoverWordsResponse(_message.Message):
         words: _abc.Iterable[Global___NewWord] | None = ...,
         model_id: _builtins.str = ...,
         post_count: _builtins.int = ...,
+        character_count: _builtins.int = ...,
+        reason: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["model_id", b"model_id", "post_count", b"post_count", "words", b"words"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["character_count", b"character_count", "model_id", b"model_id", "post_count", b"post_count", "reason", b"reason", "words", b"words"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -2342,7 +2366,7 @@ class BackUpPoolResponse(_message.Message):
     PART_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def part(self) -> Global___PoolBackup:
-        """At most 4 MiB."""
+        """Small enough for RestorePool."""
 
     def __init__(
         self,

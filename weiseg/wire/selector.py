@@ -1,15 +1,23 @@
 """Between the library's selection types and the messages of selector.proto."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict
-from itertools import accumulate
-from typing import Any
+from functools import partial
+from typing import Any, TypeVar
+
+from google.protobuf.message import Message
 
 from weiseg.data.entry import Entry
 from weiseg.data.sentence import Sentence
+from weiseg.files.label import align
 from weiseg.selection.items import Sample
 from weiseg.selection.settings import CHOICES, Budget, Settings
 from weiseg.v1 import selector_pb2 as pb
+
+_MESSAGE_ITEMS = 1000
+_MESSAGE_BYTES = 3 << 20
+
+Item = TypeVar("Item", bound=Message)
 
 
 def settings_message(settings: Settings) -> pb.PoolSettings:
@@ -67,10 +75,42 @@ def sentence_of(message: pb.Annotation | pb.Sample) -> Sentence:
 
 
 def entry_of(answer: pb.WordAnswer) -> Entry | None:
-    """The dictionary entry that an answer stands for. "Never ask again" has none."""
+    """The dictionary entry that an answer stands for. "Never ask again" has none.
+
+    Raises ValueError if the words of a cut do not spell the string.
+    """
     if answer.verdict == pb.WORD_VERDICT_IGNORE:
         return None
-    return Entry(answer.word, cuts=tuple(accumulate(map(len, answer.words[:-1]))))
+    spans = align(answer.word, answer.words).spans if answer.words else ()
+    return Entry(answer.word, cuts=tuple(end for _, end in spans[:-1]))
+
+
+def in_messages(items: Iterable[Item], most: int = _MESSAGE_ITEMS) -> Iterator[list[Item]]:
+    """Groups that each fit one message, even under gRPC's default limit of 4 MiB."""
+    group: list[Item] = []
+    size = 0
+    for item in items:
+        if group and (len(group) == most or size + item.ByteSize() > _MESSAGE_BYTES):
+            yield group
+            group, size = [], 0
+        group.append(item)
+        size += item.ByteSize()
+    if group:
+        yield group
+
+
+def backup_parts(
+    head: pb.PoolBackup,
+    forgotten: Sequence[bytes],
+    labels: Iterable[pb.LabelHistory],
+    words: Iterable[pb.WordHistory],
+) -> Iterator[pb.PoolBackup]:
+    """A backup in parts that each fit one message. What was forgotten comes first."""
+    part = partial(pb.PoolBackup, settings=head.settings, id=head.id, dictionary=head.dictionary)
+    step = _MESSAGE_BYTES // 32
+    yield from (part(forgotten=forgotten[at : at + step]) for at in range(0, len(forgotten) or 1, step))
+    yield from (part(labels=some) for some in in_messages(labels))
+    yield from (part(words=some) for some in in_messages(words))
 
 
 def _span_columns(spans: Iterable[tuple[int, int]]) -> Mapping[str, Any]:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from contextlib import nullcontext, suppress
 from itertools import pairwise
 from struct import Struct
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,6 +13,8 @@ from weiseg.selection.candidates import Candidates
 from weiseg.selection.contexts import counts_on_arrival, unpack_counts
 from weiseg.selection.splitting import Pieces, split_posts
 from weiseg.v1 import selector_pb2 as pb
+from weiseg_selector import languages
+from weiseg_selector.forgetting import repeats
 from weiseg_selector.pools import Pool
 from weiseg_selector.storage.backend import RetryError
 from weiseg_selector.storage.commit import Commit, Locks, attempts, locked
@@ -26,7 +29,17 @@ _size = Struct("<I").pack
 _UNLOCKED = {"lock": ""}
 
 
-class Batch:
+class _Prepared(NamedTuple):
+    commit: Commit
+    guards: dict[str, str | int]
+
+
+def _guards(meta: Meta) -> dict[str, str | int]:
+    """What must not change between scoring a batch and storing it."""
+    return {"epoch": meta["epoch"], "forgetting": meta.number("forgetting_revision")}
+
+
+class IncomingPosts:
     """Posts on their way into a pool. Creating one scores it, so that can overlap another's `store`."""
 
     def __init__(
@@ -42,10 +55,10 @@ class Batch:
             turn = locked(store) if self.pool.settings.count == "seen" else nullcontext(_UNLOCKED)
             with turn as locks, suppress(RetryError):
                 meta = store.meta()
-                if not self._prepared or self._prepared[1] != meta["epoch"] or locks["lock"]:
+                if not self._prepared or self._prepared.guards != _guards(meta) or locks["lock"]:
                     self._prepared = self._prepare(meta, locks)
-                commit, epoch = self._prepared
-                receipt = commit.apply(epoch=epoch, memory_share=MEMORY_SHARE)
+                commit, guards = self._prepared
+                receipt = commit.apply(freeing=False, memory_share=MEMORY_SHARE, **guards)
                 break
         # An outcome is a byte below the digits of the ids that follow.
         evicted = receipt.lstrip(bytes(pb.Outcome.values())).decode()
@@ -54,11 +67,17 @@ class Batch:
             evicted_sample_ids=[evicted[at : at + _ID_LENGTH] for at in range(0, len(evicted), _ID_LENGTH)],
         )
 
-    def _prepare(self, meta: Meta, locks: Locks) -> tuple[Commit, str]:
+    def _prepare(self, meta: Meta, locks: Locks) -> _Prepared:
         pool, settings = self.pool, self.pool.settings
         commit = Commit(pool.store, locks, self._request)
         scorer = pool.scorer(meta)
-        found, left_out = split_posts(self._texts, scorer.language)
+        forgotten = pool.forgotten(meta).find_in_posts(self._posts)
+        texts = ["" if at in forgotten else text for at, text in enumerate(self._texts)]
+        found, left_out = split_posts(texts, scorer.language)
+        if left_out["script"]:
+            languages.check(texts, scorer.language, pool.other_language(meta))
+        left_out["fragment"] -= len(forgotten)
+        left_out["forgotten"] = len(forgotten)
         known = pool.store.fields("samples", found.ids.tolist()) if settings.count == "seen" else {}
         pieces = found.unless(known)
         left_out["repeat"] = len(found.ids) - len(pieces.ids)
@@ -75,8 +94,21 @@ class Batch:
         rows = self._rows(pieces, scorer.score(samples, counts).tolist(), seen)
         # The test queue holds spares, since picks and rejections take from it.
         commit.step("INGEST", "", [settings.capacity, 2 * settings.test_size, outcomes.tobytes(), rows])
+        commit.each("SADD", "repeats", self._repeats(found, pieces))
         commit.increase("meta", {f"left_out.{reason}": count for reason, count in left_out.items()})
-        return commit, meta["epoch"]
+        return _Prepared(commit, _guards(meta))
+
+    def _author_ids(self, pieces: Pieces) -> list[str]:
+        posts = map(self._posts.__getitem__, pieces.posts.tolist())
+        return list(map(repeats.author_id, posts, pieces.offsets.tolist()))
+
+    def _repeats(self, found: Pieces, sent: Pieces) -> list[str]:
+        """Notes about the repeats that are not sent to Redis. It notes the others itself."""
+        places = [(pieces.posts.astype(np.int64) << 32) + pieces.offsets for pieces in (found, sent)]
+        rows = np.flatnonzero(np.isin(places[0], places[1], assume_unique=True, invert=True))
+        unsent = Pieces._make(column[rows] for column in found)
+        pairs = zip(unsent.ids.tolist(), self._author_ids(unsent), strict=True)
+        return [repeats.member(key, post_id) for key, post_id in pairs if post_id]
 
     def _rows(self, pieces: Pieces, scores: list[float], seen: list[bytes]) -> bytes:
         """One argument, packed now: thousands would be packed and parsed while Redis stands idle."""
@@ -86,11 +118,22 @@ class Batch:
             self._posts[position].SerializeToString() if position != previous else b""
             for previous, position in pairwise([-1, *positions])
         ]
-        rows = zip(pieces.ids.tolist(), map(b"%r".__mod__, scores), records, posts, strict=True)
+        authors = map(str.encode, self._author_ids(pieces))
+        rows = zip(pieces.ids.tolist(), map(b"%r".__mod__, scores), records, posts, authors, strict=True)
         return b"".join(
-            b"%016x%c%b%b%b%b%b"
-            % (key, len(score), score, _size(len(record)), record, _size(len(post)), post)
-            for key, score, record, post in rows
+            b"%016x%c%b%b%b%b%b%b%b"
+            % (
+                key,
+                len(score),
+                score,
+                _size(len(record)),
+                record,
+                _size(len(post)),
+                post,
+                _size(len(author)),
+                author,
+            )
+            for key, score, record, post, author in rows
         )
 
 

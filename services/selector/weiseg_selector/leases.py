@@ -1,9 +1,11 @@
-"""How a sample leaves the queues, is leased, and comes back. Each function needs the pool's lock."""
+"""How a sample leaves the queues, is leased, and comes back. Each change needs the pool's lock."""
 
 import math
+import secrets
 import time
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
+from typing import NamedTuple, Self
 
 from weiseg.kernels.arrays import Keys
 from weiseg.selection.repeats import Chosen
@@ -18,17 +20,28 @@ SKIP_SECONDS = 3600
 QUEUES = ("index", "next", "random")
 
 
+class Lease(NamedTuple):
+    id: str
+    seconds: int
+
+    @classmethod
+    def named(cls, lease_id: str, seconds: int) -> Self:
+        """Fills in what a request leaves out."""
+        return cls(lease_id or secrets.token_hex(16), seconds or DEFAULT_SECONDS)
+
+
 def take(commit: Commit, contexts: Mapping[int, Keys], chosen: Chosen) -> None:
     """Takes samples out of the queues, and adds their `contexts` to the counts."""
     commit.on_samples("ZREM", QUEUES, contexts)
+    commit.on_samples("SREM", ["returned_tests"], contexts)
     commit.on_samples("RPUSH", ["history"], (key for key in contexts if key not in chosen.texts))
     commit.set_fields("counted", {key: pack_contexts(some) for key, some in contexts.items() if len(some)})
     commit.increase("counts", Counter(context for some in contexts.values() for context in some.tolist()))
 
 
-def lease(commit: Commit, ids: Collection[int], lease_id: str, seconds: int = 0) -> None:
-    commit.set_scores("leases", dict.fromkeys(ids, time.time() + (seconds or DEFAULT_SECONDS)))
-    commit.set_fields("holders", dict.fromkeys(ids, lease_id))
+def grant(commit: Commit, ids: Collection[int], lease: Lease) -> None:
+    commit.set_scores("leases", dict.fromkeys(ids, time.time() + lease.seconds))
+    commit.set_fields("holders", dict.fromkeys(ids, lease.id))
 
 
 def skip(commit: Commit, ids: Collection[int]) -> None:
@@ -42,14 +55,26 @@ def end(commit: Commit, ids: Collection[int]) -> None:
     commit.on_samples("HDEL", ["holders"], ids)
 
 
-def give_back(store: Store, commit: Commit, ids: Sequence[int]) -> None:
-    """Infinity bounds any score; the next selection finds the true one."""
+def give_back(store: Store, commit: Commit, ids: Sequence[int], *, lapsed: bool) -> None:
+    """Returns samples to the queues. If their lease `lapsed`, its holder may still be working on them."""
     end(commit, ids)
     for index in ("index", "next"):
+        # Infinity bounds any score; the next selection finds the true one.
         commit.set_scores(index, dict.fromkeys(ids, math.inf))
     tests = store.members("tests", ids)
     commit.on_samples("SREM", ["tests"], tests)
+    commit.on_samples("SADD", ["returned_tests"], tests)
     commit.set_scores("random", {key: draw_of(key) for key in tests})
+    commit.on_samples("SADD", ["lapsed"], ids if lapsed else ())
+
+
+def in_use(store: Store, ids: Sequence[int]) -> set[int]:
+    """Those that are leased, skipped, labelled or rejected."""
+    return store.members("leases", ids) | store.members("labelled", ids) | store.members("rejected", ids)
+
+
+def skipped(store: Store, ids: Sequence[int]) -> set[int]:
+    return store.members("leases", ids) - store.fields("holders", ids).keys()
 
 
 def expired(store: Store) -> list[int]:
@@ -59,5 +84,5 @@ def expired(store: Store) -> list[int]:
 def return_expired(store: Store, locks: Locks) -> None:
     if ids := expired(store):
         commit = Commit(store, locks)
-        give_back(store, commit, ids)
+        give_back(store, commit, ids, lapsed=True)
         commit.apply()

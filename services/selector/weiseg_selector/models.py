@@ -5,7 +5,7 @@ import logging
 import time
 from functools import lru_cache, partial
 
-from weiseg.errors import WeisegError
+from weiseg.errors import UnavailableError, WeisegError
 from weiseg.model.bundle import Bundle
 from weiseg.segmenter import Segmenter
 from weiseg.selection.items import Post
@@ -17,6 +17,10 @@ from weiseg.serving.host import Host
 _RETRY_SECONDS = 10
 
 log = logging.getLogger("weiseg.selector")
+
+
+def language_of(model: Segmenter) -> str:
+    return model.bundle.manifest.language
 
 
 class Models:
@@ -53,12 +57,21 @@ class Models:
             log.warning("cannot load a pool's model", exc_info=error, extra={"model": model_id})
             return None
 
-    def get_or_latest(self, model_id: str, channel: str) -> Segmenter:
-        return self.get(model_id) or self._load(self.latest_id(channel))
+    def latest(self, channel: str) -> Segmenter:
+        return self._load(self.latest_id(channel))
+
+    def for_language(self, language: str, model_id: str, channel: str) -> Segmenter:
+        """The model asked for, or else the channel's or the server's own, if it is for the language."""
+        if (model := self.get(model_id)) and language_of(model) == language:
+            return model
+        for model in map(self.get, (self.latest_id(channel), self._host.follower.fallback.id)):
+            if model and language_of(model) == language:
+                return model
+        raise UnavailableError(f"this selector cannot get the pool's model, and has no other for {language}")
 
     def warm_up(self, channel: str) -> None:
         """Loads the channel's model and every kernel that selection uses."""
-        pool = LocalPool(self._load(self.latest_id(channel)))
+        pool = LocalPool(self.latest(channel))
         pool.add([Post("今天的天气真不错。")])
         pool.select(Budget(1))
 

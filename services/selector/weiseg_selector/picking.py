@@ -1,6 +1,5 @@
 """One selection from a pool: read the top of a queue, choose, and commit the picks with their counts."""
 
-import secrets
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
@@ -18,7 +17,7 @@ from weiseg_selector import epochs, leases, limits
 from weiseg_selector.pools import Pool
 from weiseg_selector.storage.commit import Commit, locked
 from weiseg_selector.storage.records import pack_picks, unpack_picks
-from weiseg_selector.storage.store import Store, parse_id
+from weiseg_selector.storage.store import Meta, Store, parse_id
 
 MAX_REPLY_CHARACTERS = 30_000_000
 
@@ -26,7 +25,8 @@ MAX_REPLY_CHARACTERS = 30_000_000
 def select(pool: Pool, budget: Budget, request: pb.SelectRequest) -> pb.SelectResponse:
     store = pool.store
     receipt_name = limits.receipt_name("select", "" if request.preview else request.request_id)
-    lease_id = "" if request.preview else request.request_id or secrets.token_hex(16)
+    lease = leases.Lease.named(request.lease_id or request.request_id, request.lease_seconds)
+    lease_id = "" if request.preview else lease.id
     if not request.test and store.receipt(receipt_name) is None:
         epochs.weigh_if_overdue(pool)
     with locked(store) as locks:
@@ -35,6 +35,7 @@ def select(pool: Pool, budget: Budget, request: pb.SelectRequest) -> pb.SelectRe
         reply = pb.SelectResponse(model_id=scorer.segmenter.bundle.id)
         if (receipt := store.receipt(receipt_name)) is not None:
             reply.samples.extend(describe(store, scorer, unpack_picks(receipt), lease_id))
+            reply.shortage = _shortage(store, meta, reply, request.test)
             return reply
 
         leases.return_expired(store, locks)
@@ -45,17 +46,38 @@ def select(pool: Pool, budget: Budget, request: pb.SelectRequest) -> pb.SelectRe
             choice = choose(_pages(store, scorer, budget), scorer, budget, chosen)
         reply.samples.extend(describe(store, scorer, choice.scores, lease_id, test=request.test))
         if not request.preview:
-            commit, ids = Commit(store, locks, receipt_name), list(choice.scores)
-            leases.take(commit, choice.contexts, chosen)
-            leases.lease(commit, ids, lease_id, request.lease_seconds)
-            commit.on_samples("SADD", ["tests"], ids if request.test else ())
-            commit.on_samples("ZREM", leases.QUEUES, choice.near_repeats)
-            commit.on_samples("DROP", [""], choice.near_repeats)
-            commit.set_scores("index", choice.lowered, "XX")
-            picked = 0 if request.test else len(ids)
-            commit.increase("meta", {"picked": picked, "left_out.near_repeat": len(choice.near_repeats)})
-            commit.apply(pack_picks(choice.scores))
+            commit_picks(Commit(store, locks, receipt_name), choice, chosen, lease, test=request.test)
+        reply.shortage = _shortage(store, store.meta(), reply, request.test, choice.near_repeats)
         return reply
+
+
+def commit_picks(
+    commit: Commit, choice: Choice, chosen: Chosen, lease: leases.Lease, *, test: bool = False
+) -> None:
+    """Ends a selection, from the pool or from a stream: leases and counts the picks, and applies `commit`."""
+    ids = list(choice.scores)
+    leases.take(commit, choice.contexts, chosen)
+    leases.grant(commit, ids, lease)
+    commit.on_samples("SADD", ["tests"], ids if test else ())
+    commit.on_samples("ZREM", leases.QUEUES, choice.near_repeats)
+    commit.on_samples("DROP", [""], choice.near_repeats)
+    commit.set_scores("index", choice.lowered, "XX")
+    commit.increase(
+        "meta", {"picked": 0 if test else len(ids), "left_out.near_repeat": len(choice.near_repeats)}
+    )
+    commit.apply(pack_picks(choice.scores))
+
+
+def take_texts(pool: Pool, meta: Meta, commit: Commit, texts: Mapping[int, str], tests: set[int]) -> None:
+    """Takes samples out of the queues without a selection, and counts them as if they had been picked."""
+    if not texts:
+        return
+    contexts = dict.fromkeys(texts, np.empty(0, np.uint64))
+    if pool.settings.count == "selected":
+        ids = list(texts.keys() - tests - pool.store.fields("counted", list(texts)).keys())
+        samples = pool.scorer(meta).candidates(ids, [texts[key] for key in ids])
+        contexts |= {key: samples.counted_contexts(row) for row, key in enumerate(ids)}
+    leases.take(commit, contexts, pool.chosen(meta))
 
 
 def describe(
@@ -69,7 +91,7 @@ def describe(
 ) -> list[pb.Sample]:
     """The messages for ids and scores, from the store unless the caller has its `own` samples."""
     ids = list(scores)
-    samples = scorer.describe(scores, own or _waiting(store, ids))
+    samples = scorer.describe(scores, own or stored_samples(store, ids))
     size = sum(len(sample.post.text) + len(sample.post.metadata) for sample in samples)
     check_limit("characters in the posts of one selection", size, MAX_REPLY_CHARACTERS)
     tests = set(ids) if test else store.members("tests", ids)
@@ -80,10 +102,31 @@ def as_post(message: pb.Post) -> Post:
     return Post(message.text, message.id, message.metadata)
 
 
-def _waiting(store: Store, ids: Sequence[int]) -> dict[int, Waiting]:
+def stored_samples(store: Store, ids: Sequence[int]) -> dict[int, Waiting]:
     records = store.records(ids)
     posts = {key: as_post(post) for key, post in store.posts(records.values()).items()}
-    return {key: Waiting(one.text, posts[one.post_key], one.offset) for key, one in records.items()}
+    return {
+        key: Waiting(one.text, posts[one.post_key], one.offset)
+        for key, one in records.items()
+        if one.post_key in posts
+    }
+
+
+def _shortage(
+    store: Store, meta: Meta, reply: pb.SelectResponse, test: bool, near_repeats: Sequence[int] = ()
+) -> pb.Shortage.ValueType:
+    if reply.samples:
+        return pb.SHORTAGE_UNSPECIFIED
+    sizes = store.sizes()
+    still_waiting = sizes.waiting - len(store.members("index", near_repeats))  # a preview drops none
+    causes = {
+        pb.SHORTAGE_EMPTY: not sizes.samples,
+        pb.SHORTAGE_TEST_SET_DRAWN if test else pb.SHORTAGE_BUDGET: still_waiting,
+        pb.SHORTAGE_LEASED: sizes.held,
+        pb.SHORTAGE_SKIPPED: sizes.leased,
+        pb.SHORTAGE_NEAR_REPEATS: near_repeats or meta.number("left_out.near_repeat"),
+    }
+    return next((cause for cause, holds in causes.items() if holds), pb.SHORTAGE_FINISHED)
 
 
 def _pages(store: Store, scorer: Scorer, budget: Budget) -> Iterator[Page]:

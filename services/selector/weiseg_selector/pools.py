@@ -9,13 +9,16 @@ from itertools import chain
 
 from weiseg.data.checks import DEFAULT_NAME, check_limit, check_name
 from weiseg.errors import AlreadyExistsError, NotFoundError, PreconditionError
+from weiseg.segmenter import Segmenter
 from weiseg.selection.contexts import ContextTable
 from weiseg.selection.repeats import Chosen
 from weiseg.selection.scoring import Scorer
 from weiseg.selection.settings import Settings
 from weiseg.v1 import selector_pb2 as pb
 from weiseg.wire.selector import settings_message
-from weiseg_selector.models import Models
+from weiseg_selector import migration
+from weiseg_selector.forgetting.fingerprints import Forgotten
+from weiseg_selector.models import Models, language_of
 from weiseg_selector.storage.backend import Backend
 from weiseg_selector.storage.commit import Commit, locked
 from weiseg_selector.storage.records import FORMAT_VERSION, unpack_totals
@@ -24,7 +27,9 @@ from weiseg_selector.storage.store import PARTS, Meta, Store, key_of, parse_id
 MAX_POOLS = 64
 
 _NAMES = "weiseg:pools"
+_AUTHORS = ("label_authors", "word_authors")
 _COUNTS_SECONDS = 60
+_USUAL_LANGUAGE = "zh"
 
 
 class Pool:
@@ -35,6 +40,7 @@ class Pool:
         self._totals = ("", ContextTable.of({}))
         self._counts = ("", 0.0, ContextTable.of({}))
         self._chosen = (0, 0, Chosen())
+        self._forgotten = (0, Forgotten())
 
     def scorer(self, meta: Meta) -> Scorer:
         """The scorer of `meta`'s epoch."""
@@ -42,7 +48,28 @@ class Pool:
         if epoch != meta["epoch"]:
             totals = unpack_totals(self.store.redis.get(self.store.key["totals"]) or b"")
             self._totals = meta["epoch"], totals
-        return Scorer(self.models.get_or_latest(meta["model"], self.settings.channel), self.settings, totals)
+        return Scorer(self._model(meta, "model"), self.settings, totals)
+
+    def promoted_scorer(self, meta: Meta) -> Scorer:
+        """For cutting texts as the segmenters do, even before the pool has been scored with that model."""
+        return Scorer(self._model(meta, "wanted_model"), self.settings)
+
+    def _model(self, meta: Meta, which: str) -> Segmenter:
+        return self.models.for_language(meta["language"], meta[which], self.settings.channel)
+
+    def other_language(self, meta: Meta) -> str:
+        """The language that somebody may be sending in the belief that it is the pool's; else the pool's."""
+        promoted = self.models.get(self.models.promoted.get(self.settings.channel) or meta["model"])
+        if promoted and language_of(promoted) != meta["language"]:
+            return language_of(promoted)
+        return meta["language"] if meta.number("stored") else _USUAL_LANGUAGE
+
+    def forgotten(self, meta: Meta) -> Forgotten:
+        revision, forgotten = self._forgotten
+        if revision != meta.number("forgetting_revision"):
+            forgotten = Forgotten(self.store.redis.smembers(self.store.key["forgotten"]))
+            self._forgotten = meta.number("forgetting_revision"), forgotten
+        return forgotten
 
     def recent_counts(self, meta: Meta) -> ContextTable:
         """Counts from any earlier moment of an epoch give scores that are upper bounds."""
@@ -73,9 +100,11 @@ class Pool:
             self.store.key["rescoring"]
         )
         reasons = {name: meta.number(name) for name in meta if name.startswith("left_out.")}
+        contributions = self._contributions()
         return pb.Pool(
             name=self.store.name,
-            id=meta.get("id", meta["uid"]),
+            id=meta["id"],
+            language=meta["language"],
             settings=settings_message(self.settings),
             epoch=meta.number("epoch"),
             model_id=meta["model"],
@@ -92,7 +121,22 @@ class Pool:
                 name.removeprefix("left_out."): count for name, count in reasons.items() if count
             },
             label_revision=meta.number("label_revision"),
+            skipped_count=sizes.leased - sizes.held,
+            word_answer_count=sum(one.word_answer_count for one in contributions),
+            word_revision=meta.number("word_revision"),
+            dictionary=meta.get("dictionary", ""),
+            unsent_word_count=sizes.unsent_words,
+            contributions=contributions,
         )
+
+    def _contributions(self) -> list[pb.Contribution]:
+        labels, words = (self.store.redis.hgetall(self.store.key[part]) for part in _AUTHORS)
+        rows = [(int(labels.get(name, 0)), int(words.get(name, 0)), name.decode()) for name in labels | words]
+        return [
+            pb.Contribution(annotator=name, label_count=label_count, word_answer_count=word_count)
+            for label_count, word_count, name in sorted(rows, key=lambda row: (-row[0], -row[1], row[2]))
+            if label_count or word_count
+        ]
 
 
 def statuses(pools: list[Pool]) -> list[pb.Pool]:
@@ -119,7 +163,11 @@ class Pools:
         if not meta:
             self._open.pop(name, None)
             raise NotFoundError(f"there is no pool named {name}; `weiseg pools create` makes one")
-        if meta.number("format") != FORMAT_VERSION:
+        if meta.number("format") == 1:
+            channel = json.loads(meta["settings"])["channel"]
+            model = self._models.get(meta["model"]) or self._models.latest(channel)
+            migration.migrate(Store(self._backend, name, meta["uid"]), language_of(model))
+        elif meta.number("format") != FORMAT_VERSION:
             raise PreconditionError(
                 f"the pool {name} has format {meta['format']}, and this version reads {FORMAT_VERSION}"
             )
@@ -139,14 +187,16 @@ class Pools:
 
     def create(self, name: str, settings: Settings) -> Pool:
         check_limit("pools", len(self._names() | {check_name("pool's name", name)}), MAX_POOLS)
-        model_id = self._models.latest_id(settings.channel)
+        model, uid = self._models.latest(settings.channel), secrets.token_hex(8)
         meta = {
             "format": FORMAT_VERSION,
-            "uid": secrets.token_hex(8),
+            "uid": uid,
+            "id": uid,
+            "language": language_of(model),
             "settings": json.dumps(asdict(settings)),
             "epoch": 1,
-            "model": model_id,
-            "wanted_model": model_id,
+            "model": model.bundle.id,
+            "wanted_model": model.bundle.id,
         }
         # The name first: a crash in between leaves a name without a pool, which is harmless.
         self._backend.redis.sadd(_NAMES, name)
@@ -157,12 +207,18 @@ class Pools:
     def delete(self, name: str, force: bool) -> None:
         store = self.open(check_name("pool's name", name)).store
         with locked(store) as locks:
-            if (labels := store.sizes().labels) and not force:
-                raise PreconditionError(f"the pool {name} holds {labels:,} labels; force deletes them too")
+            labels, words = store.sizes().labels, store.redis.hlen(store.key["words"])
+            if (labels or words) and not force:
+                held = f"{labels:,} labels" + (f" and answers about {words:,} words" if words else "")
+                raise PreconditionError(f"the pool {name} holds {held}; force deletes them too")
             commit = Commit(store, locks)
+            # Kept for RestorePool, so that an old backup does not bring back what was forgotten.
+            fingerprints = [store.key["forgotten"], store.key["forgotten_earlier"]]
+            commit.step("SUNIONSTORE", "forgotten_earlier", fingerprints)
             for part in PARTS:
                 commit.step("UNLINK", part)
             commit.apply(freeing=True)
+        self._backend.erase_deleted()
         self._backend.redis.srem(_NAMES, name)
         self._open.pop(name, None)
 

@@ -66,7 +66,7 @@ async def run(host: "Host", redis: str | None, page_port: int | None) -> AsyncIt
 
         threads = ThreadPoolExecutor(_THREADS, "selector")
         stack.callback(threads.shutdown, wait=False, cancel_futures=True)
-        servicer = Servicer(pools, threads)
+        servicer = Servicer(pools, threads, has_trainer=host.follower.trainer is not None)
         host.add(descriptor, servicer, Right.SELECT, **RIGHTS)
         if page_port is not None:
             api = Api(InProcess(servicer), host.follower.trainer, host.access)
@@ -76,6 +76,8 @@ async def run(host: "Host", redis: str | None, page_port: int | None) -> AsyncIt
         await upkeep.check_health()
         host.spawn(upkeep.watch_health())
         host.spawn(upkeep.tend_pools())
+        if trainer := host.follower.trainer:
+            host.spawn(upkeep.publish_words(trainer))
         yield
 
 

@@ -1,16 +1,21 @@
-"""What each replica does in the background: report health, return leases and start epochs."""
+"""What each replica does in the background: report health, return leases, start epochs, send words."""
 
 import asyncio
 import logging
 import time
 from collections.abc import Awaitable, Callable
+from typing import Any
 
+from weiseg.client.trainer import AsyncTrainerClient
 from weiseg.errors import NotFoundError, WeisegError
+from weiseg.v1.trainer_pb2 import UpdateDictionaryRequest
 from weiseg_selector import epochs, leases, metrics
-from weiseg_selector.models import Models
+from weiseg_selector.forgetting import repeats
+from weiseg_selector.models import Models, language_of
 from weiseg_selector.pools import Pool, Pools, statuses
 from weiseg_selector.storage.backend import redis_failures
 from weiseg_selector.storage.commit import Commit, locked
+from weiseg_selector.words import publishing
 
 TICK_SECONDS = 0.5
 QUIET_SECONDS = 2.0
@@ -29,7 +34,6 @@ class Upkeep:
         self._known: list[Pool] = []
         self._announced: dict[str, str] = {}
         self._drifting: dict[str, tuple[float, float, int]] = {}
-        self._failed_at: dict[str, float] = {}
 
     async def check_health(self) -> None:
         """The selector is ready while Redis answers and takes writes."""
@@ -51,9 +55,34 @@ class Upkeep:
             await self.check_health()
 
     async def tend_pools(self) -> None:
+        await self._for_each_pool(self._tend, "cannot tend a pool")
+
+    async def publish_words(self, trainer: AsyncTrainerClient) -> None:
+        """Apart from the rest, so that no word waits for an epoch."""
+        loop = asyncio.get_running_loop()
+
+        def update(request: UpdateDictionaryRequest) -> Any:
+            call = asyncio.run_coroutine_threadsafe(trainer.call("UpdateDictionary", request), loop)
+            return call.result()
+
+        await self._for_each_pool(
+            lambda pool: publishing.publish(pool.store, update), "cannot send words to the dictionary"
+        )
+
+    async def _for_each_pool(self, work: Callable[[Pool], None], failure: str) -> None:
+        paused_until: dict[str, float] = {}
         while True:
             for pool in self._known if self._ready else ():
-                await asyncio.to_thread(self._tend_or_log, pool)
+                if time.monotonic() < paused_until.get(name := pool.store.name, 0):
+                    continue
+                try:
+                    with redis_failures():
+                        await asyncio.to_thread(work, pool)
+                except NotFoundError:  # it was deleted
+                    pass
+                except WeisegError as error:
+                    paused_until[name] = time.monotonic() + _FAILURE_PAUSE_SECONDS
+                    log.warning(failure, exc_info=error, extra={"pool": name})
             await asyncio.sleep(TICK_SECONDS)
 
     @redis_failures()
@@ -63,25 +92,13 @@ class Upkeep:
         for pool in self._known:
             pool.store.run("probe")
 
-    def _tend_or_log(self, pool: Pool) -> None:
-        name = pool.store.name
-        if time.monotonic() < self._failed_at.get(name, -_FAILURE_PAUSE_SECONDS) + _FAILURE_PAUSE_SECONDS:
-            return
-        try:
-            self._tend(pool)
-        except NotFoundError:  # it was deleted
-            pass
-        except WeisegError as error:
-            self._failed_at[name] = time.monotonic()
-            log.warning("cannot tend a pool", exc_info=error, extra={"pool": name})
-
-    @redis_failures()
     def _tend(self, pool: Pool) -> None:
         store = pool.store
         self._announce_model(pool)
         if leases.expired(store):
             with locked(store) as locks:
                 leases.return_expired(store, locks)
+        repeats.sweep_if_due(store, store.meta())
         if self._epoch_is_due(pool) and not store.redis.exists(store.key["rescoring"]):
             with locked(store, "rescoring") as locks:
                 if self._epoch_is_due(pool):
@@ -91,11 +108,32 @@ class Upkeep:
     def _announce_model(self, pool: Pool) -> None:
         """Once for each promotion, so that a replica that lags behind does not pull the pool back."""
         model_id = self._models.promoted.get(pool.settings.channel)
-        if model_id and self._announced.get(pool.store.name) != (news := f"{pool.store.uid} {model_id}"):
-            commit = Commit(pool.store, {})
-            commit.step("HSET", "meta", ("wanted_model", model_id))
+        store, news = pool.store, f"{pool.store.uid} {model_id}"
+        if (
+            not model_id
+            or self._announced.get(store.name) == news
+            or not (model := self._models.get(model_id))
+        ):
+            return
+        with locked(store) as locks:
+            meta, commit = store.meta(), Commit(store, locks)
+            if language_of(model) == meta["language"]:
+                commit.step("HSET", "meta", ("wanted_model", model_id))
+            elif store.sizes().samples:
+                log.warning(
+                    "a pool ignores a model of another language",
+                    extra={"pool": store.name, "model": model_id},
+                )
+            else:
+                # At once, so that no post arrives under the old language in between.
+                commit.step(
+                    "HSET",
+                    "meta",
+                    ("model", model_id, "wanted_model", model_id, "language", language_of(model)),
+                )
+                commit.increase("meta", {"epoch": 1})
             commit.apply()
-            self._announced[pool.store.name] = news
+        self._announced[store.name] = news
 
     def _epoch_is_due(self, pool: Pool) -> bool:
         meta, name, now = pool.store.meta(), pool.store.name, time.monotonic()

@@ -102,7 +102,7 @@ class Commit:
                 self.step("HINCRBY", part, (field, amount))
 
     def apply(self, receipt: bytes = b"", *, freeing: bool = False, **guards: str | float) -> bytes:
-        """`freeing` lets it run in a full Redis. The guards are `epoch` and `memory_share`."""
+        """`freeing` lets it run in a full Redis. The guards are `epoch`, `forgetting` and `memory_share`."""
         store = self._store
         always = {"uid": store.uid, "locks": self._locks, "receipt_seconds": RECEIPT_SECONDS}
         answer: bytes = store.run(

@@ -1,4 +1,4 @@
-"""The formats of what a pool stores. docs/selecting.md describes them."""
+"""The formats of what a pool stores. docs/pools.md describes them."""
 
 import secrets
 import struct
@@ -10,7 +10,7 @@ import numpy as np
 from weiseg.kernels.arrays import Keys
 from weiseg.selection.contexts import ContextTable
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 _SAMPLE_HEAD = struct.Struct("<8sII")
 _TOTAL = np.dtype([("context", "<u8"), ("entropy", "<f8")])

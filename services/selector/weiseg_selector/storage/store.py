@@ -13,13 +13,18 @@ from weiseg_selector.storage.backend import Backend
 from weiseg_selector.storage.records import Record, unpack_sample
 
 PARTS = (
-    *("meta", "lock", "rescoring"),
-    *("samples", "posts", "siblings"),
+    *("meta", "lock", "rescoring", "publishing"),
+    *("samples", "posts", "siblings", "repeats", "forgotten"),
     *("index", "next", "random"),
     *("counts", "counted", "totals", "history"),
-    *("leases", "holders", "tests", "rejected"),
-    *("labels", "labelled", "replaced"),
+    *("leases", "holders", "lapsed", "tests", "returned_tests", "rejected"),
+    *("labels", "labelled", "versions", "label_authors"),
+    *("words", "word_authors", "word_leases", "unsent", "reverts"),
+    "replaced",  # only in format 1
 )
+"""All that goes when a pool is deleted."""
+_LASTING = "forgotten_earlier"
+_SETS = ("lapsed", "tests", "returned_tests", "rejected")
 
 
 def key_of(pool: str, part: str) -> str:
@@ -49,6 +54,10 @@ class Sizes(NamedTuple):
     tests: int
     """Test samples that are leased or labelled."""
     rejected: int
+    held: int
+    """Leased samples that are not skipped."""
+    samples: int
+    unsent_words: int
 
 
 class Store:
@@ -56,7 +65,7 @@ class Store:
 
     def __init__(self, backend: Backend, name: str, uid: str) -> None:
         self.backend, self.name, self.uid = backend, name, uid
-        self.key = {part: key_of(name, part) for part in PARTS}
+        self.key = {part: key_of(name, part) for part in (*PARTS, _LASTING)}
         self.last_meta = Meta()
 
     @property
@@ -92,7 +101,7 @@ class Store:
         """Those of the samples that a set or a sorted set holds."""
         if not ids:
             return set()
-        if part in ("tests", "rejected"):
+        if part in _SETS:
             found = [
                 flag or None for flag in self.redis.smismember(self.key[part], list(map(format_id, ids)))
             ]

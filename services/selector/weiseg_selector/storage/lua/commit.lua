@@ -5,9 +5,12 @@ local guards, receipt = cjson.decode(ARGV[1]), ARGV[2]
 local earlier = key.receipt and call('GET', key.receipt)
 if earlier then return earlier end
 
-local uid, epoch = unpack(call('HMGET', key.meta, 'uid', 'epoch'))
+local uid, epoch, forgetting = unpack(call('HMGET', key.meta, 'uid', 'epoch', 'forgetting_revision'))
 if uid ~= guards.uid then return redis.error_reply('GONE pool') end
 if guards.epoch and epoch ~= guards.epoch then return redis.error_reply('STALE epoch') end
+if guards.forgetting and tonumber(forgetting or 0) ~= guards.forgetting then
+  return redis.error_reply('STALE fingerprints')
+end
 for lock, token in pairs(guards.locks) do
   -- The empty token asks that nobody holds the lock.
   if (call('GET', key[lock]) or '') ~= token then

@@ -33,7 +33,7 @@ end
 -- A record starts with its post's key. `siblings` counts a post's samples beyond the first.
 local function post_key(record) return string.sub(record, 1, 8) end
 
--- Deletes records, and each post with its last one.
+-- Deletes records with their undone labels, and each post with its last one.
 local function drop(ids)
   local posts = {}
   for _, record in ipairs(bulk('HMGET', key.samples, ids)) do
@@ -46,6 +46,7 @@ local function drop(ids)
     if others < 0 then orphans[#orphans + 1] = posts[at] end
   end
   bulk('HDEL', key.samples, ids)
+  bulk('HDEL', key.versions, ids)
   bulk('HDEL', key.posts, orphans)
 end
 
@@ -91,25 +92,27 @@ end
 local STORED, OUTRANKED = '\1', '\2'
 
 -- Arguments: the sizes of the two queues; a byte for each post, its outcome if it brings nothing new;
--- and one string with each sample's id, score, record and post, which is empty if it is the previous sample's.
+-- and one string with each sample's id, score, record, post (empty if it is the previous sample's) and the
+-- post's id (empty if the sample is only quoted).
 -- Returns the outcomes, followed by the ids that were evicted.
 function operation.INGEST(first)
   local capacity, test_places = tonumber(ARGV[first]), tonumber(ARGV[first + 1])
   local lowest, lowest_draw = floor(key.index, capacity), floor(key.random, test_places)
   local rescoring = call('EXISTS', key.rescoring) == 1
   local outcomes, arrivals, repeats, outranked, stored = {}, {}, 0, 0, 0
-  local records, posts, siblings, scores, draws, unscored = {}, {}, {}, {}, {}, {}
+  local records, posts, siblings, scores, draws, unscored, notes = {}, {}, {}, {}, {}, {}, {}
   -- The loop is most of Redis's work, so it reads no global and keeps its lists' sizes itself.
   local given, byte, sub, number = ARGV, string.byte, string.sub, tonumber
   local record_count, post_count, score_count, post, others = 0, 0, 0, nil, 0
   local first_outcomes = given[first + 2]
   for at = 1, #first_outcomes do outcomes[at] = sub(first_outcomes, at, at) end
 
-  local ids, score_texts, packed_records, own_posts = {}, {}, {}, {}
+  local ids, score_texts, packed_records, own_posts, post_ids = {}, {}, {}, {}, {}
   local rows, read, count, at = given[first + 3], struct.unpack, 0, 1
   while at <= #rows do
     count = count + 1
-    ids[count], score_texts[count], packed_records[count], own_posts[count], at = read('<c16Bc0I4c0I4c0', rows, at)
+    ids[count], score_texts[count], packed_records[count], own_posts[count], post_ids[count], at =
+      read('<c16Bc0I4c0I4c0I4c0', rows, at)
   end
 
   local known = bulk('HMGET', key.samples, ids)
@@ -117,6 +120,7 @@ function operation.INGEST(first)
     if own_posts[row] ~= '' then post = own_posts[row] end
     if known[row] then
       repeats = repeats + 1
+      if post_ids[row] ~= '' then notes[#notes + 1] = ids[row] .. post_ids[row] end
     else
       local id, score, record = ids[row], score_texts[row], packed_records[row]
       local low, high = byte(record, 1, 2) -- a post's key starts with its place in the batch
@@ -144,6 +148,7 @@ function operation.INGEST(first)
       end
     end
   end
+  bulk('SADD', key.repeats, notes)
   bulk('HSET', key.siblings, siblings)
   bulk('HSET', key.samples, records)
   bulk('HSET', key.posts, posts)

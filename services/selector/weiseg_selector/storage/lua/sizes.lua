@@ -8,4 +8,7 @@ return {
   redis.call('ZINTERCARD', 2, key.labelled, key.tests),
   redis.call('SCARD', key.tests) - redis.call('SINTERCARD', 2, key.tests, key.rejected),
   redis.call('SCARD', key.rejected),
+  redis.call('HLEN', key.holders),
+  redis.call('HLEN', key.samples),
+  redis.call('SCARD', key.unsent),
 }

@@ -1,0 +1,1 @@
+"""Forgetting posts, and keeping them forgotten."""

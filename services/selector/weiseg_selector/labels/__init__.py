@@ -1,0 +1,1 @@
+"""Labels: writing, undoing, reading and searching them."""

@@ -1,0 +1,1 @@
+"""New words: finding them, keeping the answers, and sending those to a dictionary."""
