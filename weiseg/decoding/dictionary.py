@@ -3,7 +3,7 @@
 import json
 import os
 from collections.abc import Iterable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -68,6 +68,10 @@ class Dictionary:
         self.tagged = "\0".join(tagged)
         """Each tagged word and then its tag, between NULs: one string costs far less memory than a dict."""
         self._count = len(words)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        # joblib hands big arrays over as read-only maps, which kernels would see as another type.
+        vars(self).update(state, table=EntryTable(*map(np.array, state["table"])))
 
     def __len__(self) -> int:
         return self._count
