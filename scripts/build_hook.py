@@ -1,4 +1,4 @@
-"""Compiles the kernels into a wheel, once for each CPU level that the building machine can run.
+"""Compiles the kernels into a wheel, for the two highest CPU levels that the building machine can run.
 
 An editable install, or a build with HATCH_BUILD_NO_HOOKS=1, compiles at its first call instead.
 """
@@ -10,7 +10,7 @@ import tempfile
 
 from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 
-LEVELS = "from weiseg.kernels.cpu import host_levels; print(*host_levels())"
+LEVELS = "from weiseg.kernels.cpu import host_levels; print(*host_levels()[:2])"
 
 
 class CompileKernels(BuildHookInterface):

@@ -1,6 +1,10 @@
 """Calls every kernel of the library, so that it is compiled. The build hook keeps the result."""
 
+import random
+
 from weiseg import Segmenter
+from weiseg.analysis.new_words import discover
+from weiseg.analysis.tagging import Tagger
 from weiseg.data.sentence import Sentence
 from weiseg.evaluation import evaluate
 from weiseg.selection.items import Post
@@ -19,6 +23,10 @@ def main() -> None:
         pool = LocalPool(segmenter, settings)
         pool.add([Post(text) for text in POSTS])
         pool.select(Budget(2))
+    Tagger(segmenter).tag(POSTS[0])
+    # Enough distinct clauses to make the tables of `discover` grow.
+    stream = ["".join(random.Random(seed).choices(POSTS[0], k=30)) for seed in range(3000)]
+    discover(stream, since=stream)
 
 
 if __name__ == "__main__":

@@ -276,10 +276,10 @@ def _in_chunks(texts: Sequence[str]) -> Iterator[Sequence[str]]:
 
 
 @cache
-def _shipped() -> Segmenter:
+def shipped() -> Segmenter:
     return Segmenter.load()
 
 
 def cut(text: str, search: bool = False) -> list[str]:
     """The words of a text, by the shipped model."""
-    return _shipped().cut(text, search)
+    return shipped().cut(text, search)

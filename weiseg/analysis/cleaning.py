@@ -12,7 +12,7 @@ from weiseg.analysis.tagging import Tagger, tag_names
 from weiseg.data.tokens import KINDS, Spans, by_text
 from weiseg.errors import InvalidInputError
 from weiseg.kernels.arrays import Bools
-from weiseg.segmenter import Segmenter, _shipped
+from weiseg.segmenter import Segmenter, shipped
 from weiseg.text import folding
 
 CONTENT_KINDS = ("word", "latin")
@@ -89,7 +89,7 @@ class Cleaner:
         fold: bool = True,
         min_length: int = 1,
     ) -> None:
-        self.segmenter = segmenter or _shipped()
+        self.segmenter = segmenter or shipped()
         self._filter = WordFilter(kinds, tags, stop_words, fold, min_length)
         self._filter.check_tags(self.segmenter)
 

@@ -12,7 +12,7 @@ from weiseg.analysis import lexicon
 from weiseg.analysis.cleaning import Cleaner
 from weiseg.analysis.tagging import tag_names
 from weiseg.errors import InvalidInputError
-from weiseg.segmenter import Segmenter, _shipped
+from weiseg.segmenter import Segmenter, shipped
 
 Term = TypeVar("Term", bound=Any)
 
@@ -25,7 +25,7 @@ _DAMPING, _SWEEPS = 0.85, 10
 
 def content_cleaner(segmenter: Segmenter | None = None, **options: Any) -> Cleaner:
     """A `Cleaner` that by default keeps only what can be a keyword."""
-    segmenter = segmenter or _shipped()
+    segmenter = segmenter or shipped()
     if "tags" not in options and segmenter.bundle.manifest.language == "zh":
         options["tags"] = tag_names(segmenter) - FUNCTION_TAGS
     return Cleaner(segmenter, **{"min_length": 2, **options})

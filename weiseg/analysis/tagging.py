@@ -12,7 +12,7 @@ from weiseg.decoding.dictionary import Dictionary
 from weiseg.errors import InvalidInputError
 from weiseg.kernels.arrays import Bools, Codes, Ints, Keys, Quantised
 from weiseg.kernels.keytable import key_table
-from weiseg.segmenter import Segmenter, _shipped
+from weiseg.segmenter import Segmenter, shipped
 from weiseg.text.characters import character_table
 from weiseg.text.folding import fold
 from weiseg.text.scan import codes_of
@@ -28,7 +28,7 @@ class Tagger:
     """
 
     def __init__(self, segmenter: Segmenter | None = None) -> None:
-        self.segmenter = segmenter or _shipped()
+        self.segmenter = segmenter or shipped()
         if (language := self.segmenter.bundle.manifest.language) != "zh":
             raise InvalidInputError(
                 f"parts of speech are for Chinese, and this model's language is {language}"

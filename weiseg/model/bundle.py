@@ -4,7 +4,7 @@ import hashlib
 import io
 import json
 import os
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any, Self
@@ -56,9 +56,38 @@ class Manifest:
         return json.dumps(asdict(self), ensure_ascii=False, indent=2).encode() + b"\n"
 
 
+class _StoredParts(Mapping[str, bytes]):
+    """Reads a part, and checks it, each time that it is asked for."""
+
+    def __init__(self, folder: Path, manifest: Manifest) -> None:
+        self._folder, self._parts = folder, manifest.parts
+
+    def __getitem__(self, part: str) -> bytes:
+        entry = self._parts[part]
+        content = _read(self._folder, entry["file"])
+        if hashlib.sha256(content).hexdigest() != entry["sha256"]:
+            raise _damaged(self._folder, f"{entry['file']} does not match its checksum")
+        return content
+
+    def __contains__(self, part: object) -> bool:
+        return part in self._parts
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._parts)
+
+    def __len__(self) -> int:
+        return len(self._parts)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return dict, (dict(self),)
+
+
 @dataclass(frozen=True, eq=False)
 class Bundle:
-    """A verified bundle. It is read whole, so it outlives its folder and pickles to other machines."""
+    """A verified bundle, which pickles to other machines.
+
+    It is read whole, so that it outlives its folder. A shipped one stays on disk, to save memory.
+    """
 
     name: str
     folder: Path
@@ -78,10 +107,8 @@ class Bundle:
             raise NotFoundError(f"no model {name!r}: it is neither a folder nor one of {', '.join(SHIPPED)}")
         written = _read(folder, manifest_file)
         manifest = _parse(written, folder)
-        contents = {part: _read(folder, entry["file"]) for part, entry in manifest.parts.items()}
-        for part, entry in manifest.parts.items():
-            if hashlib.sha256(contents[part]).hexdigest() != entry["sha256"]:
-                raise _damaged(folder, f"{entry['file']} does not match its checksum")
+        stored = _StoredParts(folder, manifest)
+        contents = stored if shipped else dict(stored)
         identity = hashlib.sha256(written).hexdigest()[:12]
         return cls(
             name if shipped else folder.resolve().name, folder, manifest, contents, identity, manifest_file
@@ -97,7 +124,7 @@ class Bundle:
             arrays = dict(stored)
         for array in arrays.values():
             if array.dtype.kind == "f" and not np.abs(array).max(initial=0) < _LARGEST_WEIGHT:
-                raise DamagedBundleError(f"a weight in its {part} is not finite, or is far too large")
+                raise self.damaged(f"a weight in its {part} is not finite, or is far too large")
         return arrays
 
     def damaged(self, cause: str) -> DamagedBundleError:

@@ -72,9 +72,7 @@ class Model:
         """Reports whatever goes wrong inside as damage to that part."""
         try:
             yield
-        except DamagedBundleError as error:
-            raise self.bundle.damaged(str(error)) from None
-        except (ImportError, MemoryError):
+        except (DamagedBundleError, ImportError, MemoryError):
             raise
         except Exception as error:  # NumPy, zipfile and ONNX Runtime share no narrower base
             raise self.bundle.damaged(f"its {part} cannot be loaded ({type(error).__name__})") from error

@@ -34,7 +34,7 @@ class Lstm:
         self._session, self._width = open_session(graph), width
         probe = np.ones((3, 2, width), np.float32) * np.array([[0], [1]], np.float32)
         if not np.isfinite(self.run(probe, np.array([3, 3], np.int32))).all():
-            raise DamagedBundleError("its network gives scores that are not finite")
+            raise ValueError("the network gives scores that are not finite")
 
     def run(self, inputs: Floats, lengths: Ints) -> Floats:
         """The scores of a padded batch, as [step × window, tag]."""
@@ -42,7 +42,7 @@ class Lstm:
             inputs = inputs[..., : self._width]
         scores: Floats = self._session.run(_OUTPUTS, {"inputs": inputs, "lengths": lengths})[0]
         if scores.shape != (len(inputs) * len(lengths), 4) or scores.dtype != "f":
-            raise DamagedBundleError("its network does not give four scores for each unit")
+            raise DamagedBundleError("the network does not give four scores for each unit")
         return scores
 
 
