@@ -84,12 +84,6 @@ def continue_scorers(
     manifest, contents = Draft.of(base)
     preset = manifest.preset if settings.network else "crf"
     kept = contents.keys() - {"votes", "network", "rows", "weights", *(["crf"] if corpus.replay else [])}
-        "tables",
-        "vocabulary",
-        "corrections",
-        "words",
-        *(() if corpus.replay else ["crf"]),
-    }
     manifest = replace(manifest, preset=preset, settings=asdict(settings))
     draft = Draft(manifest, {part: contents[part] for part in sorted(kept)})
     return _train(draft, base, settings, corpus, dev, recipe, report)
