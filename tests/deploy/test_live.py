@@ -5,6 +5,7 @@ import re
 import click
 import pytest
 
+from tests.deploy.containers import Running, loopback_addresses
 from tests.deploy.manifests import SERVICES
 from tests.deploy.monitoring import alerts, dashboard_queries
 from tests.deploy.suite import running_suite
@@ -118,6 +119,17 @@ class TestDefaultValues:
         reply = suite.running["redis"].execute(*ask, "config", "get", *wanted).split()
         assert dict(zip(reply[::2], reply[1::2], strict=True)) == wanted
         assert "NOAUTH" in suite.running["redis"].execute("env", "-u", "REDISCLI_AUTH", *ask, "ping")
+
+    def test_redis_starts_from_a_log_that_ends_in_zeros(self, suite, tmp_path):
+        container = suite.running["redis"].container
+        addresses = loopback_addresses([container.host])
+        ask = ("redis-cli", "-h", "127.0.0.1")
+        with Running(tmp_path, container, addresses, None) as redis:
+            redis.execute(*ask, "set", "label", "kept")
+        with max(redis.root.glob("data/appendonlydir/*.incr.aof")).open("ab") as log:
+            log.write(b"*3\r\n$3\r\nSE" + bytes(5000))
+        with Running(tmp_path, container, addresses, None) as redis:
+            assert redis.execute(*ask, "get", "label") == "kept\n"
 
     def test_the_trainer_trains_onto_its_volume_and_the_segmenter_follows(self, suite, tmp_path):
         gold = write_gold(tmp_path / "gold.txt", example_sentences("news", 40))
