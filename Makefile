@@ -4,7 +4,8 @@ BIN := $(VENV)/bin
 DATA ?= ../shared/data
 export ORT_DISABLE_TELEMETRY := 1
 
-.PHONY: bench bench-install model demo protos lint-protos install redis test lint chromium test-spark test-deploy
+.PHONY: bench bench-install model demo protos lint-protos install redis test lint chromium postgresql
+.PHONY: test-bounds test-wheel test-versions test-spark test-opensearch test-deploy
 
 install: $(VENV)/installed
 
@@ -19,8 +20,21 @@ redis:
 chromium:
 	scripts/system-package chromium chromium chromium
 
-test: install redis chromium
+postgresql:
+	command -v initdb >/dev/null || scripts/system-package pg_ctlcluster postgresql postgresql
+
+test: install redis chromium postgresql
 	$(BIN)/pytest
+
+# Kernels check no bounds, so their tests run once more with numba's checks on.
+test-bounds: install
+	NUMBA_BOUNDSCHECK=1 $(BIN)/pytest tests/core --ignore tests/core/test_kernel_cache.py
+
+test-wheel: install
+	$(BIN)/pytest -m wheel tests/test_wheel.py
+
+test-versions: redis
+	scripts/test-versions
 
 test-spark: install
 	scripts/system-package java default-jre-headless openjdk@17
@@ -58,6 +72,12 @@ lint-protos: install .tools/protos/bin/buf
 
 test-deploy: install redis .tools/deploy/bin/promtool
 	$(BIN)/pytest -m deploy tests/deploy
+
+.tools/opensearch/bin/opensearch:
+	$(call conda-forge,opensearch,opensearch)
+
+test-opensearch: install .tools/opensearch/bin/opensearch
+	$(BIN)/pytest -m opensearch tests/integrations
 
 demo: install redis
 	$(BIN)/python scripts/demo.py

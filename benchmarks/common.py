@@ -24,6 +24,7 @@ _POSTS = ["research/raw/weibo-posts.txt.gz", "research/raw/weibo-stream.txt.gz"]
 CORPORA = {
     "nlpcc2016": ("research/gold/nlpcc2016", "zh", _POSTS),
     "nlpcc2015": ("research/gold/nlpcc2015", "zh", _POSTS),
+    "zx": ("research/gold/zx", "zh", []),
     "zhT": ("research/gold/zhT", "zh", ["open/raw/zhT.txt.gz", "open/raw/zh-wiki.txt.gz"]),
     "vi": ("open/gold/vi", "vi", ["open/raw/vi.txt.gz"]),
     "ja": ("open/gold/ja", "ja", ["open/raw/ja.txt.gz"]),

@@ -1,4 +1,4 @@
-"""Other segmenters, each as a function from a list of texts to lists of words, on one thread."""
+"""Other segmenters, on one thread. A `…_batch` is a function from a list of texts to lists of words."""
 
 import logging
 from itertools import accumulate
@@ -35,18 +35,18 @@ def pkuseg_batch():
     return one_by_one(spacy_pkuseg.pkuseg(str(PKUSEG_MODEL)).cut)
 
 
-def ltp_batch(training_file):
-    """LTP's perceptron. Its package holds no model, so it is trained on the same gold data as ours."""
+def ltp(gold_folder):
+    """LTP's perceptron. Its package holds no model, so it is trained on this gold data."""
     from ltp_extension.perceptron import Algorithm, CWSModel, CWSTrainer
 
-    path = BUILD / "ltp.bin"
+    path = BUILD / "ltp-best-epoch.bin"
     if not path.exists():
         trainer = CWSTrainer()
         trainer.epoch, trainer.algorithm, trainer.compress = 10, Algorithm("AP", 1), False
-        trainer.load_train_data(str(training_file))
+        trainer.load_train_data(str(gold_folder / "train.txt"))
+        trainer.load_eval_data(str(gold_folder / "dev.txt"))  # without a dev set it keeps its first epoch
         trainer.train().save(str(path))
-    model = CWSModel.load(str(path))
-    return lambda texts: model.batch_predict(texts, False)
+    return CWSModel.load(str(path))
 
 
 def f1(cut_batch, gold):

@@ -4,6 +4,7 @@ from functools import partial
 
 import matplotlib.pyplot as plt
 
+import weiseg.jieba
 from benchmarks import peers
 from benchmarks.common import BUILD, CORPORA, best_seconds, gold, parser_for, posts, print_table
 from benchmarks.models import MODELS
@@ -11,10 +12,12 @@ from weiseg import Segmenter
 
 PLOT = BUILD.parent / "docs" / "images" / "speed.png"
 SHIPPED_PEERS = ("jieba", "rjieba", "pkuseg")
+EVERYWHERE = "zh, LSTM everywhere"
 
 
 def our_models():
-    ours = {name: Segmenter.load(name) for name in ("zh", "zh-fast")}
+    zh = Segmenter.load("zh")
+    ours = {"zh": zh, EVERYWHERE: zh.with_options(lstm_everywhere=True), "zh-fast": Segmenter.load("zh-fast")}
     for name, (source, _) in MODELS.items():
         if source == "nlpcc2016" and (BUILD / "models" / name).exists():
             ours[name] = Segmenter.load(BUILD / "models" / name)
@@ -22,15 +25,15 @@ def our_models():
 
 
 def rates(systems, texts):
-    """Millions of characters a second. The slow peers get a fifth of the texts."""
-    given = {name: texts[::5] if name in ("jieba", "pkuseg") else texts for name in systems}
+    """Millions of characters a second. The slowest peer gets a fifth of the texts."""
+    given = {name: texts[::5] if name == "pkuseg" else texts for name in systems}
     seconds = best_seconds({name: partial(systems[name], given[name]) for name in systems}, rounds=5)
     return {name: sum(map(len, given[name])) / seconds[name] / 1e6 for name in systems}
 
 
 def plot(scores, speeds, ours):
     figure, axes = plt.subplots(figsize=(7.5, 4.2), layout="constrained")
-    for name in scores:
+    for name in scores.keys() - {EVERYWHERE}:
         shipped = name in SHIPPED_PEERS or name.startswith("zh")
         colour = "#c2410c" if name in ours else "#475569"
         point = speeds[name], scores[name]
@@ -38,7 +41,9 @@ def plot(scores, speeds, ours):
         offset = (0, -14 if shipped else 6)  # a shipped model lies just under its trained twin
         axes.annotate(name, point, offset, textcoords="offset points", ha="center", color=colour, size=9)
     axes.set(
-        xscale="log", xlabel="million characters a second, one thread", ylabel="word F1 on NLPCC 2016 dev"
+        xscale="log",
+        xlabel="million characters a second, one thread, in batches where there is such a call",
+        ylabel="word F1 on NLPCC 2016 dev",
     )
     axes.set_title("Filled: as shipped. Hollow: trained on NLPCC 2016.", fontsize=10)
     axes.xaxis.set_major_formatter("{x:g}")
@@ -59,40 +64,42 @@ def report_other_corpora(data, pkuseg):
         print_table(["On its test set", "M characters/s", "pkuseg", "× pkuseg"], rows)
 
 
+def report_speeds(title, speeds, peer_names):
+    rows = [[name, speed, *(speed / speeds[peer] for peer in peer_names)] for name, speed in speeds.items()]
+    print_table([title, "M characters/s", *(f"× {peer}" for peer in peer_names)], rows)
+
+
 def main():
     data = parser_for(__doc__).parse_args().data
-    ours, dev = our_models(), gold(data, "nlpcc2016", "dev")
-    systems = {name: segmenter.cut_batch for name, segmenter in ours.items()} | {
-        "LTP": peers.ltp_batch(data / CORPORA["nlpcc2016"][0] / "train.txt"),
-        "jieba": peers.jieba_batch(),
-        "rjieba": peers.rjieba_batch(),
-        "pkuseg": peers.pkuseg_batch(),
+    ours, ltp = our_models(), peers.ltp(data / CORPORA["nlpcc2016"][0])
+    dev, novel = gold(data, "nlpcc2016", "dev"), gold(data, "zx", "dev")
+    # jieba, rjieba and pkuseg have no call for a batch.
+    plain = {"jieba": peers.jieba_batch(), "rjieba": peers.rjieba_batch()}
+    batches = {name: segmenter.cut_batch for name, segmenter in ours.items()} | plain
+    batches |= {"LTP": lambda texts: ltp.batch_predict(texts, False), "pkuseg": peers.pkuseg_batch()}
+    calls = {name: segmenter.cut for name, segmenter in ours.items()}
+    calls |= {"weiseg.jieba": weiseg.jieba.lcut, "LTP": ltp.predict}
+    singles = {name: peers.one_by_one(cut) for name, cut in calls.items()} | plain
+
+    scores = {name: peers.f1(cut_batch, dev) for name, cut_batch in batches.items()}
+    rows = [[name, score, peers.f1(batches[name], novel)] for name, score in scores.items()]
+    print_table(["F1 on dev", "nlpcc2016", "zx"], rows)
+    sources = {
+        "nlpcc2016": [sentence.text for sentence in dev + gold(data, "nlpcc2016", "train")[:8000]],
+        "weibo-stream": posts(data)[::40],
+        "zx": [sentence.text for sentence in novel + gold(data, "zx", "train")],
     }
-    scores = {name: peers.f1(cut_batch, dev) for name, cut_batch in systems.items()}
-    sentences = [sentence.text for sentence in dev + gold(data, "nlpcc2016", "train")[:8000]]
-    for source, texts in (("nlpcc2016", sentences), ("weibo-stream", posts(data)[::40])):
-        speeds = rates(systems, texts)
-        single = rates(
-            {"jieba": systems["jieba"]} | {name: peers.one_by_one(each.cut) for name, each in ours.items()},
-            texts[:5000],
-        )
-        rows = [
-            [
-                name,
-                scores[name],
-                speed,
-                *(speed / speeds[peer] for peer in ("LTP", *SHIPPED_PEERS)),
-                single[name] / single["jieba"] if name in ours else "",
-            ]
-            for name, speed in speeds.items()
-        ]
-        print_table(
-            [source, "F1", "M characters/s", "× LTP", "× jieba", "× rjieba", "× pkuseg", "`cut` × jieba"],
-            rows,
-        )
+    for source, texts in sources.items():
+        spans, speeds = ours["zh"].spans(texts), rates(batches, texts)
+        print(f"On {source}, zh's LSTM reads {spans.lstm_units / spans.unit_count:.1%} of the units.\n")
+        report_speeds(f"{source}, in a batch", speeds, ("LTP", *SHIPPED_PEERS))
+        report_speeds(f"{source}, a call a text", rates(singles, texts[:6000]), plain)
+        if source != "zx":
+            queries = [text[start : start + 6] for text in texts for start in range(0, len(text) - 5, 18)]
+            report_speeds(f"{source}, a call for six characters", rates(singles, queries[:10_000]), plain)
         if source == "nlpcc2016":
             plot(scores, speeds, ours)
-    report_other_corpora(data, systems["pkuseg"])
+    report_other_corpora(data, batches["pkuseg"])
 
 
 if __name__ == "__main__":

@@ -9,8 +9,11 @@ import pytest
 
 from tests.support.corpus import BUNDLE_FORMAT_1 as FORMAT_1
 from weiseg import Segmenter
+from weiseg.decoding.output import tokens_of
 from weiseg.errors import AlreadyExistsError, DamagedBundleError, NotFoundError
 from weiseg.model.bundle import Bundle, pack_arrays, write_bundle
+from weiseg.model.vocabulary import fingerprints, vocabulary_of
+from weiseg_trainer.learning.example import example_corpus
 
 
 @pytest.fixture
@@ -90,6 +93,42 @@ def test_a_short_table_is_refused_before_a_kernel_reads_past_it(tmp_path, name):
     rows = Bundle.open(FORMAT_1).arrays("rows")
     with pytest.raises(DamagedBundleError, match="network cannot be loaded"):
         Segmenter(rewritten(tmp_path, rows=pack_arrays(rows | {name: rows[name][:-1]})))
+
+
+@pytest.mark.parametrize("value", [np.inf, np.nan, 1e38])
+@pytest.mark.parametrize(
+    ("part", "name"),
+    [("rows", "singles"), ("rows", "pair_scale"), ("crf", "transitions"), ("crf", "weights")],
+)
+def test_a_weight_that_is_not_finite_is_refused_at_load(tmp_path, part, name, value):
+    arrays = Bundle.open(FORMAT_1).arrays(part)
+    arrays[name] = arrays[name].astype(np.float32)
+    arrays[name].flat[-1] = value
+    with pytest.raises(DamagedBundleError, match=f"a weight in its {part} is not finite"):
+        Segmenter(rewritten(tmp_path, **{part: pack_arrays(arrays)}))
+
+
+def test_an_infinite_weight_inside_the_graph_is_refused_at_load(tmp_path):
+    graph = onnx.load(FORMAT_1 / "network.onnx")
+    bias = graph.graph.initializer[-1]
+    bias.CopyFrom(onnx.numpy_helper.from_array(np.array([0, 0, np.inf, 0], np.float32), bias.name))
+    with pytest.raises(DamagedBundleError, match="network cannot be loaded"):
+        Segmenter(rewritten(tmp_path, network=graph.SerializeToString()))
+
+
+def test_a_text_ends_with_a_word_whatever_the_scores(zh):
+    units = zh.scan(["今天 好", "真好"])
+    assert tokens_of(units, np.full(5, np.nan, np.float32)).words() == [["今天", "好"], ["真好"]]
+
+
+def test_training_words_cannot_be_read_back_from_a_bundle():
+    characters = [chr(code) for code in range(0x4E00, 0x4E00 + 400)]
+    guesses = [first + second for first in characters for second in characters]
+    hits = np.isin(fingerprints(guesses), vocabulary_of(Bundle.open("zh")))
+    words = {word for sentence in example_corpus().train for word in sentence.words}
+    real = np.array([guess in words for guess in guesses])
+    assert hits[real].all()
+    assert hits.sum() > 5 * real.sum()
 
 
 def test_a_pickled_array_is_refused(tmp_path):

@@ -64,6 +64,20 @@ def test_the_context_overrules_an_entry_unless_it_is_forced(zh, text, word):
     assert word in cut(zh, text, Entry(word, forced=True))
 
 
+@pytest.mark.parametrize(
+    ("text", "word", "kept"),
+    [("他还在用大哥大打电话", "大哥", "大哥大"), ("记者周晓岚从现场发回报道", "周晓", "周晓岚")],
+)
+def test_an_entry_does_not_cut_into_a_longer_word_that_the_model_is_sure_of(zh, text, word, kept):
+    assert kept in cut(zh, text, word)
+
+
+def test_two_entries_side_by_side_both_come_out(zh):
+    # The model is sure of 问题, across the edge at which the entries meet.
+    assert cut(zh, "用星澜问题库猫", "星澜问", "题库猫") == ["用", "星澜问", "题库猫"]
+    assert "问题" in cut(zh, "这个问题很难", "个问")
+
+
 def test_the_longest_of_nested_entries_wins(zh):
     assert "星澜湾公园" in cut(zh, "我在星澜湾公园跑步", "星", "澜", "星澜", "星澜湾公园")
 

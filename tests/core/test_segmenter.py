@@ -8,6 +8,8 @@ from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
 from pathlib import Path
 
+import numpy as np
+import pandas
 import pytest
 import regex
 from hypothesis import given, settings
@@ -26,6 +28,12 @@ FRAGMENTS = [
     "www.",
     ".com",
     "中华人民共和国",
+    "·",
+    "~",
+    "&#39;",
+    "<a ",
+    ">",
+    "℃",
 ]
 TEXTS = st.one_of(st.text(max_size=40), st.lists(st.sampled_from(FRAGMENTS), max_size=40).map("".join))
 LEFT_OUT = regex.compile(r"[\s\x1c-\x1f\p{Default_Ignorable_Code_Point}]*")
@@ -78,6 +86,9 @@ def test_a_single_call_agrees_with_a_batch_under_every_option(shipped, text, sea
     alone = segmenter.tokenize(text, search, confidence=True, offsets="utf16")
     batched, _ = segmenter.tokenize_batch([text, ""], search, confidence=True, offsets="utf16")
     assert [token[:4] for token in alone] == [token[:4] for token in batched]
+    assert [token[:4] for token in segmenter.tokenize(text, search)] == [
+        token[:4] for token in segmenter.tokenize_batch([text], search)[0]
+    ]
     assert [token.confidence for token in alone] == pytest.approx([token[4] for token in batched], abs=1e-4)
 
 
@@ -107,11 +118,6 @@ def test_search_mode_keeps_every_token_and_never_goes_back(shipped, text):
     assert len(set(found)) == len(found)
     assert all(one.start <= other.start for one, other in pairwise(found))
     assert all(token.text == text[token.start : token.end] for token in found)
-
-
-def test_search_mode_adds_listed_and_user_words(zh):
-    with_words = zh.with_options([Dictionary(["星澜湾公园", "星澜"])])
-    assert with_words.cut("去星澜湾公园", search=True) == ["去", "星澜湾公园", "星澜", "公园"]
 
 
 def test_large_batches_long_texts_and_threads_agree(shipped, test_set):
@@ -178,10 +184,17 @@ def test_pickles_with_its_dictionary_and_rules():
 @pytest.mark.parametrize("collects", [False, True])
 def test_tokenizing_leaves_the_collector_as_it_was(zh, collects):
     (gc.enable if collects else gc.disable)()
-    zh.tokenize("你好")
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(zh.tokenize_batch, [["你好，世界"] * 500] * 40))
     after = gc.isenabled()
     gc.enable()
     assert after == collects
+
+
+@pytest.mark.parametrize("column", [pandas.Series, np.array])
+def test_a_column_serves_as_a_list(column):
+    segmenter = Segmenter.load("zh-fast", user_words=column(["云顶雾芽", "今天天气"]))
+    assert segmenter.cut_batch(column(["云顶雾芽", "今天天气"])) == [["云顶雾芽"], ["今天天气"]]
 
 
 def test_an_empty_text_has_no_words(zh):
@@ -195,6 +208,8 @@ def test_an_empty_text_has_no_words(zh):
         (lambda zh: zh.cut("好".encode()), "not bytes"),
         (lambda zh: zh.cut_batch(["好", float("nan")]), "not float"),
         (lambda zh: zh.cut_batch("好的"), "not one string"),
+        (lambda zh: zh.cut_batch(pandas.DataFrame({"正文": ["好"]})), "one column of texts"),
+        (lambda zh: Dictionary(np.array([["好的"]])), "one column of words"),
         (lambda zh: zh.tokenize("好", offsets="utf32"), "offsets must be"),
         (lambda zh: Segmenter.load(user_words=Path("words.txt")), "read_words"),
         (lambda zh: Segmenter(zh.bundle, threads=0), "threads must be"),

@@ -1,0 +1,53 @@
+"""Search mode, positions and folded terms."""
+
+from itertools import pairwise
+
+from weiseg import Dictionary
+from weiseg.text.folding import fold
+from weiseg_trainer.learning.example import example_corpus
+
+
+def test_listed_and_user_words_inside_a_word_follow_it(zh):
+    found = zh.with_options([Dictionary(["星澜湾公园", "星澜"])]).cut("去星澜湾公园", search=True)
+    assert found == ["去", "星澜湾公园", "星澜", "公园"]
+    assert "逆行者" in zh.cut("感谢这些逆行者们", search=True)
+
+
+def test_a_handle_is_followed_by_its_words(zh):
+    texts = ["", "😀问@城市晚报 和＠天气预报，好", "没有", "@每日新闻"]
+    batch = zh.tokenize_batch(texts, search=True, confidence=True, offsets="utf16")
+    assert {("@城市晚报", 3, 8), ("城市", 4, 6), ("晚报", 6, 8), ("天气", 11, 13)} < {
+        token[:3] for token in batch[1]
+    }
+    assert [[token.text for token in tokens] for tokens in batch] == [zh.cut(text, True) for text in texts]
+    assert {(term.position, term.length) for term in zh.terms("看@城市晚报")[1:]} == {(1, 1)}
+
+
+def test_a_word_cut_alone_is_among_the_terms_of_its_text(zh):
+    test_set = example_corpus().test
+    indexed = zh.cut_batch([sentence.text for sentence in test_set], search=True)
+    found = [
+        set(query) <= set(terms)
+        for sentence, terms in zip(test_set, indexed, strict=True)
+        for query in zh.cut_batch(sentence.words)
+    ]
+    assert sum(found) / len(found) > 0.994
+
+
+def test_positions_count_units_and_never_go_back(zh):
+    assert [term[:3] for term in zh.terms("武漢 ＷｉＦｉ，2031年", search=False)] == [
+        ("武汉", 0, 2),
+        ("wifi", 2, 1),
+        (",", 3, 1),
+        ("2031年", 4, 2),
+    ]
+    for terms in zh.terms_batch(sentence.text for sentence in example_corpus().dev):
+        assert terms[0].position == 0
+        assert all(
+            one.position <= other.position and one.start <= other.start for one, other in pairwise(terms)
+        )
+
+
+def test_folding_keeps_accents_and_length():
+    assert fold("ＬẠI Làm 體驗İ") == "lại làm 体验i"
+    assert fold("體驗", fold_script=False) == "體驗"
