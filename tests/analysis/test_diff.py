@@ -97,8 +97,8 @@ def test_corrections_are_learned_missed_or_lost(zh):
     corrections = diff_models(old, new, labels=labels).corrections
     assert (corrections.correction_count, corrections.learned_count, corrections.lost_count) == (2, 1, 1)
     assert corrections.missed == [
-        (("青柠气泡",), ("青柠", "气泡"), ("云顶雾芽，", "", "half"), False),
-        (("山海茶铺",), ("山海", "茶铺"), ("", "", "lost"), True),
+        (("青柠气泡",), ("青柠", "气泡"), ("云顶雾芽，", "", "half"), False, False),
+        (("山海茶铺",), ("山海", "茶铺"), ("", "", "lost"), True, False),
     ]
 
 

@@ -1,4 +1,4 @@
-"""Backup and restore. `store-format-1` is a real backup, kept so that later code must still open it."""
+"""Backup, restore and migration. Each `store-format-N` is a real backup that later code must still open."""
 
 import json
 import shutil
@@ -10,7 +10,10 @@ from tests.support.processes import Server, eventually, run_weiseg
 from weiseg.client.segmenter import SegmenterClient
 from weiseg.client.trainer import TrainerClient
 from weiseg.errors import DamagedBundleError, InvalidInputError, PreconditionError
+from weiseg.v1.selector_pb2 import Pool
 from weiseg.wire.transfer import files_under
+from weiseg_trainer.curves import read_record, record_of
+from weiseg_trainer.store import Store
 
 
 def content(folder):
@@ -66,3 +69,28 @@ def test_a_backup_is_verified_restored_served_and_made_again(start, small_bundle
     }
     assert again == before
     assert server.stop() == 0
+
+
+def test_a_data_folder_of_format_1_opens_whole(small_bundle, tmp_path):
+    folder = shutil.copytree(STORE_FORMAT_1, tmp_path / "trainer")
+    shutil.copytree(small_bundle.folder, folder / "models" / "0123456789ab")
+    written = json.loads((folder / "catalog.json").read_text())
+    written["models"].append({"id": "0123456789ab", "base_id": small_bundle.id})
+    written["retrainings"]["default"]["rounds"] = [{"model_id": "0123456789ab", "promoted": True}]
+    written["jobs"] = [{"id": "latest", "pool": "default", "state": "STATE_SUCCEEDED"}]
+    (folder / "catalog.json").write_text(json.dumps(written))
+    before = content(folder)
+
+    store = Store(folder)
+    written["retrainings"]["default"]["job_id"] = "latest"
+    after = content(folder)
+    assert json.loads(after.pop("catalog.json")) == written | {"format_version": 2}
+    assert after.items() < before.items() and len(after) == len(before) - 1
+    assert len({path.stat().st_ino for path in folder.glob("models/*/tables.npz")}) == 1
+
+    pool, successor = Pool(name="default", id="first"), Pool(name="default", id="second")
+    record = read_record(store.catalog, pool)
+    assert record.policy.every_label_count == 500 and record.rounds[0].promoted
+    with store.edit() as catalog:
+        record_of(catalog, pool)
+    assert read_record(store.catalog, pool) == record and not read_record(store.catalog, successor).rounds

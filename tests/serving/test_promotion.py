@@ -17,6 +17,7 @@ def scores(points, margin):
 
 GAIN, LOSS = scores(2, 1), scores(-2, 1)
 LOST = MissedCorrection((), (), None, lost=True)
+RULED = MissedCorrection((), (), None, lost=False, breaks_rule=True)
 SOUND = Evidence(scores(0, 1), Corrections(10, 10, []), Corrections(40, 38, []), scores(0, 0.1), 0.05, 0.0)
 
 
@@ -31,6 +32,7 @@ SOUND = Evidence(scores(0, 1), Corrections(10, 10, []), Corrections(40, 38, []),
         ({"test": LOSS}, "held_loss"),
         ({"test": GAIN, "crf_loss": 9}, "held_crf_worse"),
         ({"all_corrections": Corrections(40, 20, [])}, "held_not_learned"),
+        ({"all_corrections": Corrections(4, 1, [RULED] * 3)}, "promoted_learned"),
         ({"corrections": Corrections(0, 0, [])}, "held_nothing_new"),
         ({"corrections": Corrections(1, 1, [LOST])}, "held_nothing_new"),
         ({"dev": scores(-1, 3)}, "held_dev_loss"),

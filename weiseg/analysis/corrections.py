@@ -9,6 +9,7 @@ from weiseg.analysis.places import Excerpt, Place, find_places, spans_of
 from weiseg.data.sentence import Sentence
 from weiseg.files.label import Label
 from weiseg.segmenter import Segmenter
+from weiseg.text.gaps import FREE
 
 # On each side of a gap stands one character, or a run of Latin letters such as a Vietnamese syllable.
 _LETTERS = "A-Za-z\u00c0-\u024f\u0300-\u036f\u1e00-\u1eff"
@@ -18,12 +19,15 @@ _DIGITS_ALIKE = str.maketrans("123456789", "000000000")
 
 
 class MissedCorrection(NamedTuple):
-    """A place where the new model does not follow a label. It is `lost` if the old model did."""
+    """A place where the new model does not follow a label."""
 
     label_words: tuple[str, ...]
     new_words: tuple[str, ...]
     excerpt: Excerpt
     lost: bool
+    """Whether the old model followed it."""
+    breaks_rule: bool = False
+    """Whether the label goes against a rule of the model, which no training overrides."""
 
 
 class Corrections(NamedTuple):
@@ -49,9 +53,9 @@ def check_corrections(old: Segmenter, new: Segmenter, labels: Sequence[Label]) -
     for row, places in errors.items():
         for place in places:
             lost = not any(_touches(other, [place], sentences[row]) for other in corrections.get(row, ()))
-            missed.append(
-                MissedCorrection(place.old_words, place.new_words, place.excerpt(labels[row].id), lost)
-            )
+            breaks_rule = not place.gaps().keys() - sentences[row].unknown <= _free_gaps(new, place.text)
+            excerpt = place.excerpt(labels[row].id)
+            missed.append(MissedCorrection(place.old_words, place.new_words, excerpt, lost, breaks_rule))
     missed.sort(key=lambda item: item.lost)
     return Corrections(sum(map(len, corrections.values())), learned_count, missed)
 
@@ -87,6 +91,11 @@ def _errors(segmenter: Segmenter, labels: Sequence[Sentence]) -> dict[int, list[
         if place.gaps().keys() - labels[place.row].unknown:
             errors[place.row].append(place)
     return errors
+
+
+def _free_gaps(segmenter: Segmenter, text: str) -> set[int]:
+    units = segmenter.scan([text])
+    return set(units.ends[units.gaps == FREE].tolist())
 
 
 def _touches(correction: Place, errors: Iterable[Place], label: Sentence) -> bool:

@@ -65,7 +65,7 @@ def diff(
     from weiseg.cli import diff_report as report
 
     on_server = bool(server and (pool or not (posts or labels or test or changed)))
-    for is_wrong, message in (
+    for is_wrong, advice in (
         (pool and not server, "--pool needs --server"),
         (search and not changed, "--search goes with --changed"),
         (answers and not judge, "--answers goes with --judge"),
@@ -79,7 +79,7 @@ def diff(
         (judge and not on_server and (not posts or "-" in posts.paths), "--judge needs files of posts"),
     ):
         if is_wrong:
-            raise click.UsageError(message)
+            raise click.UsageError(advice)
     trainer = None
     if server:
         from weiseg.client.trainer import TrainerClient

@@ -65,6 +65,7 @@ def diff_lines(diff: pb.ModelDiff, *, has_labels: bool, top: int) -> Iterator[st
         yield from ("", f"Not learned ({min(len(diff.missed), top):,} of {total:,}):")
     for missed in diff.missed[:top]:
         note = "  (the old model had it right)" if missed.lost else ""
+        note += "  (a rule decides this)" if missed.breaks_rule else ""
         yield f"{'':8}{cut_text(missed.label_words)} comes out as {cut_text(missed.new_words)}{note}"
         yield f"{'':10}{_in_context(missed.label_words, missed.excerpt)}"
 

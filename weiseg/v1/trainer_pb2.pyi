@@ -888,8 +888,11 @@ class MissedCorrection(_message.Message):
     NEW_WORDS_FIELD_NUMBER: _builtins.int
     EXCERPT_FIELD_NUMBER: _builtins.int
     LOST_FIELD_NUMBER: _builtins.int
+    BREAKS_RULE_FIELD_NUMBER: _builtins.int
     lost: _builtins.bool
     """Whether the old model had it right."""
+    breaks_rule: _builtins.bool
+    """Whether the label goes against a rule of the model, which no training overrides."""
     @_builtins.property
     def label_words(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """As the label has it."""
@@ -909,10 +912,11 @@ class MissedCorrection(_message.Message):
         new_words: _abc.Iterable[_builtins.str] | None = ...,
         excerpt: Global___Excerpt | None = ...,
         lost: _builtins.bool = ...,
+        breaks_rule: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["excerpt", b"excerpt"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["excerpt", b"excerpt", "label_words", b"label_words", "lost", b"lost", "new_words", b"new_words"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["breaks_rule", b"breaks_rule", "excerpt", b"excerpt", "label_words", b"label_words", "lost", b"lost", "new_words", b"new_words"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -1,5 +1,7 @@
 """The results of comparing two models, as the messages of trainer.proto."""
 
+from typing import Any
+
 from weiseg.analysis.blind import Choice, Estimate, Question
 from weiseg.analysis.diff import Diff
 from weiseg.analysis.gain import ScoreComparison
@@ -38,26 +40,30 @@ def diff_message(diff: Diff, change_count: int) -> pb.ModelDiff:
             new_words=change.new_words,
             count=change.occurrences,
             explained=change.explained,
-            examples=[pb.Excerpt(**example._asdict()) for example in change.examples],
+            examples=[pb.Excerpt(**_fields(example)) for example in change.examples],
         )
         for change in diff.posts.changes[:change_count]
     )
     message.missed.extend(
-        pb.MissedCorrection(**missed._asdict() | {"excerpt": missed.excerpt._asdict()})
-        for missed in diff.corrections.missed[:MAX_MISSED]
+        pb.MissedCorrection(**_fields(missed)) for missed in diff.corrections.missed[:MAX_MISSED]
     )
     return message
 
 
 def scores_message(scores: ScoreComparison | None) -> pb.ScoreComparison | None:
-    return scores and pb.ScoreComparison(**scores._asdict() | {"gain": scores.gain._asdict()})
+    return pb.ScoreComparison(**_fields(scores)) if scores else None
 
 
 def question_message(question: Question) -> pb.BlindQuestion:
-    return pb.BlindQuestion(**question._asdict() | {"excerpt": question.excerpt._asdict()})
+    return pb.BlindQuestion(**_fields(question))
 
 
 def estimate_message(estimate: Estimate) -> pb.GetBlindEstimateResponse:
-    return pb.GetBlindEstimateResponse(
-        **estimate._asdict() | {"gain": estimate.gain._asdict() if estimate.gain else None}
-    )
+    return pb.GetBlindEstimateResponse(**_fields(estimate))
+
+
+def _fields(record: Any) -> dict[str, Any]:
+    """A named tuple, and those inside it, as the arguments of the message with the same fields."""
+    return {
+        name: _fields(item) if hasattr(item, "_asdict") else item for name, item in record._asdict().items()
+    }

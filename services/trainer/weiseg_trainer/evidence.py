@@ -36,18 +36,18 @@ def gather_evidence(
     rolled_back_id: str,
 ) -> Evidence:
     """`diff` is of the served model and the new one. Training must not have read `unseen_posts`."""
-    new, served = models.new, models.served
+    new, served, base, rolled_back = models
     unseen = diff_posts(served, new, unseen_posts, LabelledGaps(label.sentence for label in taught))
     texts = [*unseen_posts, *(sentence.text for sentence in (*test, *dev))][:_CRF_TEXTS]
     return Evidence(
         test=diff.test,
         corrections=diff.corrections,
-        all_corrections=check_corrections(models.base, new, taught),
+        all_corrections=check_corrections(base, new, taught),
         dev=compare_scores(served, new, dev),
         unexplained_points=unseen.unexplained_points if unseen_posts else None,
         crf_loss=crf_loss(served, new, texts),
         rolled_back_id=rolled_back_id,
-        test_against_rolled_back=models.rolled_back and compare_scores(models.rolled_back, new, test),
+        test_against_rolled_back=compare_scores(rolled_back, new, test) if rolled_back else None,
     )
 
 

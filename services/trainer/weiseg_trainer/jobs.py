@@ -33,12 +33,12 @@ _STAGE_SPANS = {
     "fetching": (0.02, 0.05),
     "statistics": (0.05, 0.15),
     "embeddings": (0.15, 0.2),
-    "teacher": (0.1, 0.3),
-    "labels": (0.3, 0.5),
+    "teacher": (0.1, 0.5),
+    "labels": (0.5, 0.85),
     "crf": (0.1, 0.5),
     "network": (0.2, 0.85),
-    "corrections": (0.5, 0.9),
-    "comparing": (0.9, 1.0),
+    "corrections": (0.1, 0.7),
+    "comparing": (0.85, 1.0),
 }
 _STOPPED = UnavailableError("the trainer stopped before the job ended")
 
@@ -99,7 +99,7 @@ class Jobs:
         """Has a child process train a model into `folder`/model. A round's result comes back as JSON."""
         pipe = asyncio.subprocess.PIPE
         child = await asyncio.create_subprocess_exec(
-            *(sys.executable, "-P", "-m", "weiseg_trainer.worker", folder),
+            *(sys.executable, "-P", "-m", "weiseg_trainer.worker", folder, job_id),
             stdin=pipe,
             stdout=pipe,
             env=os.environ | {"TMPDIR": str(folder)},  # goes with the job, however it ends

@@ -13,14 +13,15 @@ from weiseg.v1 import selector_pb2 as pb
 from weiseg.wire.connection import Connection
 from weiseg.wire.selector import sentence_of
 
-COMPARED_CHARACTERS = 400_000
-"""The size of the sample of posts on which two models are compared."""
+SAMPLE_CHARACTERS = 400_000
 
 
 class Labels(NamedTuple):
     """All that people have said in some pools."""
 
-    train: list[Label]
+    train: list[Sentence]
+    sample_ids: list[str]
+    """One for each of `train`."""
     test: list[Sentence]
     words: list[str]
     """The accepted new words."""
@@ -29,7 +30,8 @@ class Labels(NamedTuple):
 
     def taught(self) -> list[Label]:
         """All that a round is meant to learn, as labels."""
-        return [*self.train, *map(Label, self.cuts), *(Label(align(word, [word])) for word in self.words)]
+        answers = [*self.cuts, *(align(word, [word]) for word in self.words)]
+        return [*map(Label, self.train, self.sample_ids), *map(Label, answers)]
 
 
 def channel_of(pool: pb.Pool) -> str:
@@ -66,18 +68,19 @@ class Pools:
         return [pool for pool in pools if not language or pool.language in ("", language)]
 
     async def labels(self, pools: Sequence[pb.Pool]) -> Labels:
-        labels = Labels([], [], [], [])
+        labels = Labels([], [], [], [], [])
         for pool in pools:
             async for some in self._selector.export(pool.name):
                 for label in some.annotations:
                     if label.test:
                         labels.test.append(sentence_of(label))
                     else:
-                        labels.train.append(Label(sentence_of(label), label.sample_id))
+                        labels.train.append(sentence_of(label))
+                        labels.sample_ids.append(label.sample_id)
             if pool.word_answer_count:
                 await self._add_words(pool, labels)
         # One pool may have for training what another has for testing, and the test must stay unseen.
-        trained_on = {label.sentence.text for label in labels.train}
+        trained_on = {label.text for label in labels.train}
         return labels._replace(test=[label for label in labels.test if label.text not in trained_on])
 
     async def _add_words(self, pool: pb.Pool, labels: Labels) -> None:
@@ -88,10 +91,8 @@ class Pools:
                 elif answer.verdict == pb.WORD_VERDICT_CUT:
                     labels.cuts.append(align(answer.word, answer.words))
 
-    async def posts(
-        self, pools: Sequence[pb.Pool], characters: int = COMPARED_CHARACTERS, *, for_training: bool = False
-    ) -> list[Post]:
-        """A random sample of about so many characters, to which each pool gives an equal share at most.
+    async def posts(self, pools: Sequence[pb.Pool], *, for_training: bool = False) -> list[Post]:
+        """A random sample of about `SAMPLE_CHARACTERS`, to which each pool gives an equal share at most.
 
         While the pools stay as they are, so does the sample. The one for training is drawn apart, and has
         no post of the test set.
@@ -102,7 +103,7 @@ class Pools:
             for pool in filled
             async for some in self._selector.export_posts(
                 pool.name,
-                characters=characters // len(filled),
+                characters=SAMPLE_CHARACTERS // len(filled),
                 seed=int(for_training),
                 without_test_posts=for_training,
             )

@@ -62,8 +62,9 @@ def decide(evidence: Evidence) -> Verdict:
 def _decide_without_test(evidence: Evidence) -> Verdict:
     recent, overall = evidence.corrections, evidence.all_corrections
     dev, unexplained = evidence.dev, evidence.unexplained_points
-    if overall.learned_count < MIN_LEARNED_SHARE * overall.correction_count:
-        reason = f"it learned only {overall.learned_count:,} of all {overall.correction_count:,} corrections"
+    learnable = overall.correction_count - sum(missed.breaks_rule for missed in overall.missed)
+    if overall.learned_count < MIN_LEARNED_SHARE * learnable:
+        reason = f"it learned only {overall.learned_count:,} of all {learnable:,} corrections so far"
         return Verdict(pb.DECISION_HELD_NOT_LEARNED, reason)
     if dev and dev.gain.points < -MAX_DEV_LOSS:
         reason = f"its F1 on the base's dev set fell from {dev.old_f1:.2f} to {dev.new_f1:.2f}"

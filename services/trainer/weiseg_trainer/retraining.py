@@ -28,8 +28,6 @@ from weiseg_trainer.promotion import PROMOTIONS
 from weiseg_trainer.specs import RoundSpec
 from weiseg_trainer.store import Store
 
-_TRAINING_CHARACTERS, _TEACHING_CHARACTERS = 400_000, 4_000_000
-
 _ROUNDS = Counter("weiseg_trainer_rounds", "Rounds of retraining, by decision", ["decision"])
 
 log = logging.getLogger("weiseg.trainer")
@@ -127,19 +125,18 @@ class Retraining:
     ) -> RoundSpec:
         catalog, locate = self._store.catalog, self._models.locate
         rolled_back_id = catalog.channels.get(channel, pb.Channel()).rolled_back_model_id
-        characters = _TEACHING_CHARACTERS if options.teacher else _TRAINING_CHARACTERS
+        recipe = catalog.recipes.get(served.base_id)
         return RoundSpec(
             base=locate(served.base_id),
             served=locate(served.id),
             rolled_back_id=rolled_back_id,
             rolled_back=locate(rolled_back_id) if index.has_model(catalog, rolled_back_id) else None,
-            corpus=str(self._store.corpus_folder(served.base_id))
-            if served.base_id in catalog.recipes
-            else None,
+            corpus=str(self._store.corpus_folder(served.base_id)) if recipe is not None else None,
+            corpus_recipe=recipe,
             language=served.language,
             teacher=self._teacher if options.teacher else None,
             labels=await self._pools.labels(pools),
-            training_posts=await self._pools.posts(pools, characters, for_training=True),
+            training_posts=await self._pools.posts(pools, for_training=True),
             compared_posts=await self._pools.posts(pools),
         )
 

@@ -2,13 +2,13 @@
 
 import zlib
 from collections.abc import Iterable
-from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
 from weiseg.analysis.diff import diff_models
 from weiseg.analysis.gain import compare_scores
 from weiseg.data.sentence import Sentence
+from weiseg.errors import PreconditionError
 from weiseg.files.gold import read_gold
 from weiseg.files.label import on_one_line
 from weiseg.segmenter import Segmenter
@@ -30,21 +30,28 @@ def run_round(spec: RoundSpec, folder: Path, report: Report) -> Round:
     labels = spec.labels
     base_gold, dev = (read_corpus(spec.corpus, role, spec.language) for role in ("gold", "dev"))
     sentence_count = len(base_gold) + len(labels.train)
-    if base_gold and not dev:
-        base_gold, dev = hold_out(base_gold, seed=0)
-    # Training keeps the base's words in the posts that it reads, so drift shows only in the others.
+    if spec.corpus_recipe is None or spec.corpus_recipe.init:
+        base_gold = []  # Such a corpus is only a small part of what the base knows.
+    elif not dev:
+        base_gold, dev = hold_out(base_gold, spec.corpus_recipe.seed)
+    # A quarter of the posts is kept from training, so that drift can be measured on text that is new to it.
     read_posts = [post.text for post in spec.training_posts if zlib.crc32(post.text.encode()) % 4]
+    if spec.teacher and not read_posts:
+        raise PreconditionError("a teacher needs posts to label, and the channel's pools have too few")
     corpus = Corpus(
-        [*(label.sentence for label in labels.train), *labels.cuts],
+        [*labels.train, *labels.cuts],
         dev or None,
         raw=_as_file(folder / "posts.txt", map(on_one_line, read_posts)),
         words=_as_file(folder / "words.txt", map(_quoted, labels.words)),
+        replay=base_gold,
     )
-    if "replay" in Corpus.__dataclass_fields__:
-        corpus = replace(corpus, replay=base_gold)
-    else:
-        corpus = Corpus([*base_gold, *corpus.gold], dev or labels.test or None)
-    recipe = Recipe(init=spec.base, language=spec.language, teacher=spec.teacher, cache_dir=folder / "cache")
+    recipe = Recipe(
+        init=spec.base,
+        language=spec.language,
+        teacher=spec.teacher,
+        teacher_characters=max(sum(map(len, read_posts)), 1),
+        cache_dir=folder / "cache",  # A teacher's cache holds what it read.
+    )
     train(corpus, recipe, folder / "model", lambda step: None if step.stage == "done" else report(step))
 
     report(Progress("comparing", "comparing the new model with the served one"))
@@ -66,7 +73,7 @@ def run_round(spec: RoundSpec, folder: Path, report: Report) -> Round:
     return Round(
         model_id=diff.new_model_id,
         label_count=len(labels.train),
-        character_count=sum(len(label.sentence.text) for label in labels.train),
+        character_count=sum(len(label.text) for label in labels.train),
         word_count=len(labels.words),
         sentence_count=sentence_count,
         test_label_count=len(labels.test),

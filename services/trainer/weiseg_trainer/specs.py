@@ -3,6 +3,7 @@
 from typing import Any, NamedTuple
 
 from weiseg.selection.items import Post
+from weiseg.v1.trainer_pb2 import Recipe
 from weiseg_trainer.pools import Labels
 
 
@@ -22,6 +23,8 @@ class RoundSpec(NamedTuple):
     rolled_back: str | None
     corpus: str | None
     """The base's own corpus, if the trainer has it."""
+    corpus_recipe: Recipe | None
+    """How the base was trained on that corpus."""
     language: str
     teacher: str | None
     labels: Labels

@@ -36,6 +36,7 @@ def main() -> None:
     reports = os.fdopen(os.dup(1), "w")
     os.dup2(2, 1)
     logs.configure("warning")
+    logs.request_id.set(sys.argv[2])
     # The pipe is the server's own, and keeps a round's labels out of the command line.
     spec, folder = pickle.load(sys.stdin.buffer), Path(sys.argv[1])
     threading.Thread(target=_exit_with_server, daemon=True).start()
