@@ -80,7 +80,7 @@ def jieba_words():
         (line.split() for line in fold(JIEBA_WORDS.read_text("utf-8")).splitlines()),
         key=lambda row: int(row[1]),
     )
-    return {spelled(word): ("nr" if tag.startswith("nr") else tag, int(count)) for word, count, tag in rows}
+    return {spelled(word): (tag.replace("nrfg", "nr"), int(count)) for word, count, tag in rows}
 
 
 def our_tags():
@@ -127,6 +127,8 @@ def jieba_tag(word, upos, xpos, listed):
     """A treebank's class as one of our tags; `name` for a name of unknown kind, or "" if in doubt."""
     if word in PARTICLES and upos in ("PART", "AUX", "X", "SCONJ") and xpos != "SFN":
         return PARTICLES[word]
+    if word == "等" and upos != "VERB":
+        return "u"
     if upos == "PROPN":
         return listed if listed in NAMES else "name"
     if xpos == "NNB" or (upos == "NOUN" and listed == "q"):
@@ -186,6 +188,7 @@ def word_features(data, words, lines, jieba, listed):
         yield from (f"ends {first} {last} {size}", f"starts {first} {tag}", f"ends {last} {tag}")
         yield from (
             f"stem {size > 2 and listed.get(word[:-1])}",
+            f"doubling {[word.index(character) for character in word[:4]]} {first}",
             f"head {size > 2 and listed.get(word[-2:])}",
         )
 
@@ -214,7 +217,7 @@ def guess_tags(features, counts):
     guesses, labelled = np.zeros(counts.shape), counts.any(1)
     for held_out in range(FOLDS):
         seen, asked = words % FOLDS != held_out, (np.arange(len(counts)) % FOLDS == held_out) | ~labelled
-        model = LogisticRegression(C=1.5, max_iter=200, tol=3e-4).fit(
+        model = LogisticRegression(C=0.7, max_iter=200, tol=3e-4).fit(
             features[words[seen]], tags[seen], shares[seen]
         )
         guesses[np.ix_(asked, model.classes_)] += model.predict_proba(features[asked])
@@ -228,7 +231,7 @@ def packed(tags, sureness=0):
 
 
 def candidates_of(counts, guesses, fixed):
-    shares = normalize(counts + 3 * guesses, "l1")
+    shares = normalize(counts + 2 * guesses, "l1")
     tags = np.argsort(-shares, 1)[:, :MAX_CANDIDATES]
     shares = np.take_along_axis(shares, tags, 1)
     tags[:, 1:] *= shares[:, 1:] > 0.07

@@ -63,6 +63,10 @@ def test_the_search_mode_adds_inner_words(tokenizer):
     tokenizer.add_word("星澜湾公园")
     assert {("星澜湾公园", 1, 6), ("公园", 4, 6)} < set(tokenizer.tokenize("在星澜湾公园", mode="search"))
     assert "公园" in tokenizer.lcut("在星澜湾公园", cut_all=True)
+    tokenizer.add_word("长江大桥")
+    spans = [span for _, *span in tokenizer.tokenize("南京市长江大桥", mode="search")]
+    assert [3, 7] in spans
+    assert all(3 <= start < end - 1 for start, end in spans if end > 3)
 
 
 def test_words_are_added_and_deleted(tokenizer):

@@ -8,7 +8,8 @@ from typing import Any, overload
 import numpy as np
 
 from weiseg.analysis import lexicon
-from weiseg.analysis.tagging import Tagger, tag_names
+from weiseg.analysis.tagging import Tagger, user_tags
+from weiseg.analysis.tagmodel import TAGS
 from weiseg.data.tokens import KINDS, Spans, by_text
 from weiseg.errors import InvalidInputError
 from weiseg.kernels.arrays import Bools
@@ -38,38 +39,41 @@ class WordFilter:
         if isinstance(stop_words, bool):
             self._stop_words = lexicon.stop_words() if stop_words else frozenset()
         else:
-            self._stop_words = frozenset(folding.fold(word.strip()) for word in stop_words)
+            self._stop_words = frozenset(  # only Chinese models fold the script
+                folding.fold(word.strip(), script) for word in stop_words for script in (True, False)
+            )
         self._fold, self._min_length = fold, min_length
 
-    def check_tags(self, segmenter: Segmenter) -> None:
+    def check_tags(self, own_tags: Iterable[str]) -> None:
         """A misspelt tag would keep nothing, in silence."""
         if self.tags:
-            _check("tag", self.tags, sorted(tag_names(segmenter)))
+            _check("tag", self.tags, sorted({*TAGS, *own_tags} - {""}))
 
-    def __call__(self, spans: Spans, tags: Sequence[str] = ()) -> tuple[Bools, list[str]]:
-        """Which rows of `spans` stay, and the words of those rows."""
-        words = spans.words or []
-        folded = folding.fold("\n".join(words)).split("\n") if words else []
+    def __call__(self, spans: Spans, tags: Sequence[str] = ()) -> tuple[Spans, list[str]]:
+        """The rows that stay, and their tags. `spans` must have both `words` and `terms`."""
+        words, folded = spans.words or [], spans.terms or []
         kept: Bools = self._kinds[spans.kinds]
         if self.tags is not None:
             kept &= _among(self.tags, tags)
         if self._min_length > 1:
             kept &= np.fromiter(map(len, words), np.int32) >= self._min_length
-        if self._stop_words and words:
+        if self._stop_words:
             # A list may write as one word what we cut in two, as with 网页 链接 and 一 个.
-            pairs = _among(self._stop_words, map(add, folded, folded[1:])) & (
-                spans.ends[:-1] == spans.starts[1:]
-            )
+            pairs = _among(self._stop_words, map(add, folded, folded[1:]))
+            pairs &= (spans.ends[:-1] == spans.starts[1:]) & ~np.isin(np.arange(1, len(kept)), spans.bounds)
             kept &= ~_among(self._stop_words, folded)
             kept[:-1] &= ~pairs
             kept[1:] &= ~pairs
-        return kept, list(compress(folded if self._fold else words, kept.tolist()))
-
-
-def kept_bounds(spans: Spans, kept: Bools) -> list[int]:
-    """Where each text's rows start once only the `kept` rows are left."""
-    bounds: list[int] = np.concatenate(([0], kept.cumsum()))[spans.bounds].tolist()
-    return bounds
+        flags = kept.tolist()
+        left = Spans(
+            np.concatenate(([0], kept.cumsum()), dtype=np.int32)[spans.bounds],
+            spans.starts[kept],
+            spans.ends[kept],
+            spans.kinds[kept],
+            None if spans.confidences is None else spans.confidences[kept],
+            list(compress(folded if self._fold else words, flags)),
+        )
+        return left, list(compress(tags, flags))
 
 
 class Cleaner:
@@ -91,7 +95,7 @@ class Cleaner:
     ) -> None:
         self.segmenter = segmenter or shipped()
         self._filter = WordFilter(kinds, tags, stop_words, fold, min_length)
-        self._filter.check_tags(self.segmenter)
+        self._filter.check_tags(user_tags(self.segmenter))
 
     @overload
     def __call__(self, texts: str | float | None) -> list[str]: ...  # type: ignore[overload-overlap]
@@ -103,10 +107,11 @@ class Cleaner:
             return self([texts])[0]
         if getattr(texts, "ndim", 1) != 1:  # a DataFrame would give the names of its columns
             raise InvalidInputError("give one column of texts, not a table")
-        spans = self.segmenter.spans(["" if _is_missing(text) else text for text in texts], words=True)
+        texts = ["" if _is_missing(text) else text for text in texts]
+        spans = self.segmenter.spans(texts, words=True, terms=True)
         tags = () if self._filter.tags is None else Tagger(self.segmenter).tag_spans(spans)
-        kept, words = self._filter(spans, tags)
-        return by_text(words, kept_bounds(spans, kept))
+        left, _ = self._filter(spans, tags)
+        return by_text(left.words or [], left.bounds.tolist())
 
 
 def clean(texts: Any, segmenter: Segmenter | None = None, **options: Any) -> Any:

@@ -10,7 +10,8 @@ from typing import Any, NamedTuple, TypeVar
 
 from weiseg.analysis import lexicon
 from weiseg.analysis.cleaning import Cleaner
-from weiseg.analysis.tagging import tag_names
+from weiseg.analysis.tagging import user_tags
+from weiseg.analysis.tagmodel import TAGS
 from weiseg.errors import InvalidInputError
 from weiseg.segmenter import Segmenter, shipped
 
@@ -27,7 +28,7 @@ def content_cleaner(segmenter: Segmenter | None = None, **options: Any) -> Clean
     """A `Cleaner` that by default keeps only what can be a keyword."""
     segmenter = segmenter or shipped()
     if "tags" not in options and segmenter.bundle.manifest.language == "zh":
-        options["tags"] = tag_names(segmenter) - FUNCTION_TAGS
+        options["tags"] = {*TAGS[1:], *user_tags(segmenter)} - FUNCTION_TAGS
     return Cleaner(segmenter, **{"min_length": 2, **options})
 
 
@@ -40,17 +41,15 @@ def keywords(
     if not isinstance(text, str):
         raise InvalidInputError(f"a text must be a str, not {type(text).__name__}")
     words = (cleaner or content_cleaner())(text)
-    weights = textrank(words) if method == "textrank" else tfidf(Counter(words), lexicon.idf())
-    return best_first(weights)[:top]
+    weights = textrank(words) if method == "textrank" else tfidf(words, lexicon.idf())
+    return sorted(weights.items(), key=itemgetter(1), reverse=True)[:top]
 
 
-def best_first(weights: Mapping[Term, float]) -> list[tuple[Term, float]]:
-    return sorted(weights.items(), key=itemgetter(1), reverse=True)
-
-
-def tfidf(counts: Mapping[Term, int], idf: Mapping[Term, float]) -> dict[Term, float]:
-    total = sum(counts.values())
-    return {term: count * idf[term] / total for term, count in counts.items()}
+def tfidf(terms: Sequence[Term], idf: Mapping[Term, float]) -> dict[Term, float]:
+    weights, total = dict.fromkeys(terms, 0.0), len(terms)
+    for term in terms:
+        weights[term] += idf[term] / total
+    return weights
 
 
 def textrank(terms: Sequence[Term | None], window: int = 5) -> dict[Term, float]:

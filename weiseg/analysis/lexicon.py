@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from weiseg.text.folding import fold
+from weiseg.text.folding import folding_table
 
 FOLDER = Path(__file__).with_name("data")
 TABLE_FILE = FOLDER / "lexicon.npz"
@@ -38,7 +38,15 @@ class IdfTable(dict[str, float]):
         self.median = statistics.median_high(self.values())
 
     def __missing__(self, word: str) -> float:
-        return self.get(fold(word), self.median)
+        return self.get(word.translate(_foldings()), self.median)
+
+
+@cache
+def _foldings() -> dict[int, int]:
+    """For `str.translate`, which on one short word is far faster than `fold`."""
+    table = folding_table()
+    changed = np.flatnonzero(table != np.arange(len(table), dtype=np.uint32))
+    return dict(zip(changed.tolist(), table[changed].tolist(), strict=True))
 
 
 @cache

@@ -1,6 +1,6 @@
 """Parts of speech in jieba's tags: n, nr, ns, nt, nz, v, vn, a, d and so on."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from weakref import WeakKeyDictionary
 
@@ -18,7 +18,7 @@ from weiseg.text.folding import fold
 from weiseg.text.scan import codes_of
 
 _NAMES = np.array(tagmodel.TAGS, object)
-_user_tags: WeakKeyDictionary[Dictionary, dict[str, str]] = WeakKeyDictionary()
+_tags_by_word: WeakKeyDictionary[Dictionary, dict[str, str]] = WeakKeyDictionary()
 
 
 class Tagger:
@@ -48,6 +48,8 @@ class Tagger:
 
     def tag_words(self, words: Sequence[str]) -> list[str]:
         """The tags of one text that is already cut."""
+        if isinstance(words, str):
+            raise InvalidInputError("give the words as a list, not as one string")
         return self._tags(words, np.array((0, len(words)), np.int32))
 
     def tag_spans(self, spans: Spans) -> list[str]:
@@ -91,18 +93,19 @@ def _search_extras(spans: Spans) -> Bools:
     return extra
 
 
-def tag_names(segmenter: Segmenter) -> set[str]:
-    """Every tag that a tagger with this segmenter can give."""
-    return set(tagmodel.TAGS[1:]).union(*(_tags_in(words).values() for words in segmenter.dictionaries))
+def user_tags(segmenter: Segmenter) -> Iterator[str]:
+    """The tags in a segmenter's dictionaries."""
+    for dictionary in segmenter.dictionaries:
+        yield from set(_tags_in(dictionary).values())
 
 
 def _tags_in(dictionary: Dictionary) -> dict[str, str]:
-    if dictionary not in _user_tags:
+    if dictionary not in _tags_by_word:
         fields = dictionary.tagged.split("\0")
-        _user_tags[dictionary] = {
+        _tags_by_word[dictionary] = {
             fold(word.strip()): tag for word, tag in zip(fields[::2], fields[1::2], strict=False)
         }
-    return _user_tags[dictionary]
+    return _tags_by_word[dictionary]
 
 
 def word_table(lines: str, candidates: Ints) -> Keys:

@@ -10,6 +10,7 @@ import click
 from click.core import ParameterSource
 
 from weiseg.cli import options
+from weiseg.cli.cleaning import cleaning_options
 from weiseg.cli.clients import server_options
 from weiseg.cli.reading import PostFiles, post_files
 from weiseg.cli.rendering import Renderer
@@ -44,6 +45,9 @@ _CHARACTERS_ON_ONE_CORE = 200_000  # less than this is done before other process
     help="Write JSON Lines with each token's start, end and kind.",
 )
 @click.option("--confidence", is_flag=True, help="As --offsets, with each token's confidence too.")
+@click.option("--tags", is_flag=True, help="Add parts of speech, as word/tag or as the field `tags`.")
+@click.option("--clean", is_flag=True, help="Short for --only-kinds word,latin --drop-stop-words --fold.")
+@cleaning_options
 @options.rules_on
 @options.rules_off
 @options.words_encoding
@@ -65,6 +69,8 @@ def segment(
     search: bool,
     offsets: str | None,
     confidence: bool,
+    tags: bool,
+    cleaning: dict[str, Any] | None,
     rules_on: tuple[str, ...],
     rules_off: tuple[str, ...],
     words_encoding: str,
@@ -88,12 +94,22 @@ def segment(
         asked |= {"offsets": offsets or "codepoint", "confidence": confidence}
     if search and file_format == "conllu":
         raise click.UsageError("CoNLL-U cannot hold the overlapping words of --search")
+    if cleaning and file_format == "conllu":
+        raise click.UsageError("CoNLL-U must spell the text, so its words cannot be dropped or folded")
     if server and lstm_everywhere:
         raise click.UsageError("--lstm-everywhere does not go with --server")
     if dictionaries and not server:
         raise click.UsageError("--dictionary names one that a server holds; for a file, use --user-dict")
     rules = options.switches("rule", rules_on, rules_off)
     entries = [entry for path in user_dicts for entry in read_words(path, words_encoding)]
+    word_filter = None
+    if cleaning:
+        from weiseg.analysis.cleaning import WordFilter
+
+        word_filter = WordFilter(**cleaning)
+        if not dictionaries:  # a server's dictionaries may have tags of their own
+            word_filter.check_tags(entry.tag for entry in entries)
+    output = file_format, escape_formulas, tags, word_filter
 
     if server:
         from weiseg.client.segmenter import SegmenterClient
@@ -102,12 +118,12 @@ def segment(
         asked |= {"rules": rules, "user_words": entries, "dictionaries": dictionaries}
         if click.get_current_context().get_parameter_source("model") != ParameterSource.DEFAULT:
             asked["model"] = model
-        render, jobs = Renderer(client, asked, file_format, escape_formulas), 1
+        render, jobs = Renderer(client, asked, *output), 1
     else:
         from weiseg.segmenter import Segmenter
 
         segmenter = Segmenter.load(model, entries, rules=rules, lstm_everywhere=lstm_everywhere)
-        render = Renderer(segmenter, asked, file_format, escape_formulas)
+        render = Renderer(segmenter, asked, *output)
     del entries
 
     if bom:

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 from weiseg.data.sentence import Sentence
@@ -17,8 +17,8 @@ def is_conllu(text: str) -> bool:
     return bool(_START.match(text))
 
 
-def format_conllu(label: Label) -> str:
-    """One sentence, with the blank line that ends it."""
+def format_conllu(label: Label, tags: Sequence[str] = ()) -> str:
+    """One sentence, with the blank line that ends it. `tags` fill the XPOS column."""
     text, spans, unknown = label.sentence
     lines = [*_exact_comment("sent_id", label.id), *_exact_comment("text", text)]
     if unknown:
@@ -26,10 +26,9 @@ def format_conllu(label: Label) -> str:
     if label.metadata:
         lines.append(f"# metadata = {json.dumps(dict(label.metadata), ensure_ascii=False)}")
     flat = on_one_line(text) + " "
-    lines += [
-        f"{index}\t{flat[start:end]}\t_\t_\t_\t_\t_\t_\t_\t{'_' if flat[end] == ' ' else 'SpaceAfter=No'}"
-        for index, (start, end) in enumerate(spans, 1)
-    ]
+    for index, (start, end) in enumerate(spans):
+        tag, spacing = tags[index] if tags else "_", "_" if flat[end] == " " else "SpaceAfter=No"
+        lines.append(f"{index + 1}\t{flat[start:end]}\t_\t_\t{tag}\t_\t_\t_\t_\t{spacing}")
     return "\n".join(lines) + "\n\n"
 
 

@@ -63,9 +63,9 @@ class Tokenizer:
         words = (self._ready or self.segmenter).cut(text) if self._threads == 1 else self.words(text)
         return words if len("".join(words)) == len(text) else with_whitespace(text, words)
 
-    def words(self, text: str) -> list[str]:
+    def words(self, sentence: Text) -> list[str]:
         """The words without white space. After `enable_parallel`, threads share a long text's lines."""
-        segmenter = self.segmenter
+        text, segmenter = _decoded(sentence), self.segmenter
         if self._threads == 1 or not isinstance(text, str) or len(text) < _SHARED_FROM:
             return segmenter.cut(text)
         segmenter = copy.copy(segmenter)
@@ -90,7 +90,7 @@ class Tokenizer:
         if not isinstance(unicode_sentence, str):
             raise InvalidInputError("tokenize takes a str")
         found = self.segmenter.spans([unicode_sentence], search=mode != "default")
-        spans = zip(found.starts.tolist(), found.ends.tolist(), strict=True)
+        spans = _plain_and_inner(zip(found.starts.tolist(), found.ends.tolist(), strict=True))
         for start, end in spans_with_whitespace(unicode_sentence, spans):
             yield unicode_sentence[start:end], start, end
 
@@ -154,6 +154,15 @@ class Tokenizer:
             self._ready = None
             if self._frequencies is not None:
                 self._frequencies |= _frequencies(entries)
+
+
+def _plain_and_inner(spans: Iterable[tuple[int, int]]) -> Iterator[tuple[int, int]]:
+    """Our search mode also has single characters and words that cross a cut. jieba's has neither."""
+    covered = 0
+    for start, end in spans:
+        if start >= covered or start + 1 < end <= covered:
+            yield start, end
+            covered = max(covered, end)
 
 
 def _frequencies(entries: Iterable[Entry]) -> dict[str, int]:

@@ -2,7 +2,6 @@
 
 import os
 import re
-from collections import Counter
 from collections.abc import Collection, Iterator, Mapping
 from typing import Any, ClassVar
 
@@ -66,22 +65,18 @@ class TFIDF(KeywordExtractor):
     ) -> list[Any]:
         idf = self.idf_freq
         if allowPOS:
-            counts = Counter(
-                filter(None, self._candidates(self.postokenizer.lcut(sentence), allowPOS, withFlag))
-            )
-            by_term = {term: idf[term.word] for term in counts} if withFlag else idf
-            return _best(keywords.tfidf(counts, by_term), topK, withWeight)
-        stop_words, added = self.stop_words, self.tokenizer.frequency
-        counts = Counter(
-            [
-                word
-                for word in self.tokenizer.lcut(sentence)
-                if len(word) > 1
-                and word.lower() not in stop_words
-                and (word.isalpha() or not _NO_KEYWORD.match(word) or added(word))
-            ]
-        )
-        return _best(keywords.tfidf(counts, idf), topK, withWeight)
+            terms = list(filter(None, self._candidates(self.postokenizer.lcut(sentence), allowPOS, withFlag)))
+            by_term = {term: idf[term.word] for term in terms} if withFlag else idf
+            return _best(keywords.tfidf(terms, by_term), topK, withWeight)
+        stop_words = self.stop_words
+        words = [
+            word
+            for word in self.tokenizer.words(sentence)
+            if len(word) > 1
+            and word.lower() not in stop_words
+            and (word.isalpha() or not _NO_KEYWORD.match(word) or self.tokenizer.frequency(word))
+        ]
+        return _best(keywords.tfidf(words, idf), topK, withWeight)
 
 
 class TextRank(KeywordExtractor):
@@ -105,8 +100,8 @@ class TextRank(KeywordExtractor):
 
 
 def _best(weights: Mapping[Any, float], count: int | None, with_weights: bool) -> list[Any]:
-    best = keywords.best_first(weights)[: count or None]
-    return best if with_weights else [term for term, _ in best]
+    best = sorted(weights, key=weights.__getitem__, reverse=True)[: count or None]
+    return [(term, weights[term]) for term in best] if with_weights else best
 
 
 def _read_idf(path: Path) -> lexicon.IdfTable:

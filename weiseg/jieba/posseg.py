@@ -9,7 +9,14 @@ from weiseg.analysis.tagging import Tagger
 from weiseg.data.whitespace import with_whitespace
 
 _PADDLE_TAGS = {
-    "nr": "PER", "ns": "LOC", "nt": "ORG", "t": "TIME", "x": "w", "b": "a", "z": "a", "eng": "nz",
+    "nr": "PER",
+    "ns": "LOC",
+    "nt": "ORG",
+    "t": "TIME",
+    "x": "w",
+    "b": "a",
+    "z": "a",
+    "eng": "nz",
     **dict.fromkeys(("uj", "ul", "uz", "ug", "uv", "ud", "k"), "u"),
     **dict.fromkeys(("y", "e", "o"), "xc"),
 }

@@ -1,0 +1,105 @@
+"""Clean words and keywords, in Python."""
+
+import math
+import pickle
+
+import pandas as pd
+import pytest
+from scipy.stats import power_divergence
+from sklearn.feature_extraction.text import CountVectorizer
+
+from weiseg import Dictionary, Entry
+from weiseg.analysis import lexicon
+from weiseg.analysis.cleaning import Cleaner, clean
+from weiseg.analysis.keywords import GroupCounts, content_cleaner, keywords, log_likelihood
+from weiseg.errors import InvalidInputError
+
+POST = "@小林 我在武漢喝了咖啡，ＯＫ&nbsp;[哈哈] http://t.cn/abc 网页链接"
+
+
+@pytest.mark.parametrize(
+    ("options", "words"),
+    [
+        ({}, "武汉 喝 咖啡 ok"),
+        ({"fold": False}, "武漢 喝 咖啡 ＯＫ"),
+        ({"min_length": 2}, "武汉 咖啡 ok"),
+        ({"tags": ["ns", "v"]}, "武汉 喝"),
+        ({"kinds": ["mention", "emoticon"]}, "@小林 [哈哈]"),
+        ({"stop_words": ["武漢", "ok", "网页链接", "喝了"]}, "我 在 咖啡"),
+    ],
+)
+def test_cleaning_keeps_what_is_asked_for(options, words):
+    assert clean(POST, **options) == words.split()
+
+
+def test_a_stop_phrase_does_not_reach_across_a_space_or_into_the_next_text():
+    assert clean(["网页", "  链接", "网页 链接"]) == [["网页"], ["链接"], ["网页", "链接"]]
+
+
+@pytest.mark.parametrize("dtype", [object, "string", "str"])
+def test_a_pandas_column_may_have_gaps(dtype):
+    table = pd.DataFrame({"text": pd.Series(["我的咖啡", None, ""], [7, 8, 9], dtype)})
+    table["words"] = clean(table["text"], tags=["n"])
+    assert table["words"].tolist() == table["text"].map(clean).tolist() == [["咖啡"], [], []]
+
+
+def test_a_fitted_vectorizer_pickles():
+    vectorizer = CountVectorizer(analyzer=Cleaner()).fit(["我的咖啡", "咖啡和蛋糕！"])
+    copy = pickle.loads(pickle.dumps(vectorizer))
+    assert list(copy.get_feature_names_out()) == ["咖啡", "蛋糕"]
+    assert copy.transform(["蛋糕，蛋糕"]).toarray().tolist() == [[0, 2]]
+
+
+@pytest.mark.parametrize(
+    ("texts", "options", "cause"),
+    [
+        ("好", {"tags": ["noun"]}, "no tag is called 'noun'"),
+        ("好", {"kinds": ["words"]}, "no kind is called 'words'"),
+        ("好", {"stop_words": "stop.txt"}, "as a list"),
+        (pd.DataFrame({"text": ["好"]}), {}, "one column"),
+        (["好", 12], {}, "must be a str"),
+    ],
+)
+def test_a_slip_is_refused_not_answered_with_nothing(texts, options, cause):
+    with pytest.raises(InvalidInputError, match=cause):
+        clean(texts, **options)
+
+
+def test_a_users_own_tag_counts_as_content():
+    segmenter = Cleaner().segmenter.with_options([Dictionary([Entry("云顶雾芽", tag="brand")])])
+    assert content_cleaner(segmenter)("昨天喝了三杯云顶雾芽") == ["云顶雾芽"]
+    assert clean("好喝的云顶雾芽", segmenter, tags=["brand"]) == ["云顶雾芽"]
+
+
+def test_the_idf_table_suits_posts():
+    idf = lexicon.idf()
+    assert idf["的"] < idf["喜欢"] < idf["点赞"] < idf["翡翠"]
+    assert idf["手機"] == idf["手机"] < idf["云顶雾芽"] == idf.median
+
+
+@pytest.mark.parametrize("method", ["tfidf", "textrank"])
+def test_a_text_is_about_the_word_that_it_keeps_coming_back_to(method):
+    text = "朋友推荐了这家店的咖啡。咖啡很香，蛋糕也配咖啡，下次还来喝咖啡。http://t.cn/abc"
+    found = keywords(text, 3, method)
+    assert found[0][0] == "咖啡"
+    assert found[0][1] > found[1][1] >= found[2][1] > 0
+    assert keywords("。", method=method) == []
+
+
+def test_groups_are_told_apart_by_posts_not_by_repeats():
+    counts = GroupCounts()
+    counts.add([["奶茶", "好喝"], ["奶茶"], ["刷屏"] * 50], "aaa")
+    counts.add([["咖啡", "好喝"], ["咖啡", "好喝", "咖啡"], ["奶茶"]], "bba")
+    found = list(counts.keywords(2))
+    assert [keyword[:5] for keyword in found] == [
+        ("a", "奶茶", 3, 3, 0),
+        ("a", "刷屏", 50, 1, 0),
+        ("b", "咖啡", 3, 2, 0),
+        ("b", "好喝", 2, 2, 1),
+    ]
+    assert found[0].score == pytest.approx(2 * 3 * math.log(9 / 5))
+
+
+def test_the_score_is_the_g_test():
+    expected = power_divergence([30, 20], [5, 45], lambda_="log-likelihood").statistic
+    assert log_likelihood(30, 1000, 50, 10_000) == pytest.approx(expected)
