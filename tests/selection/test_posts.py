@@ -6,11 +6,12 @@ import pytest
 
 from tests.support.corpus import STORE_FORMAT_1
 from tests.support.processes import eventually
-from tests.support.selection import make_posts
+from tests.support.selection import in_process, make_posts, ranking
 from weiseg.errors import InvalidInputError, PreconditionError
 from weiseg.model.bundle import Bundle, write_bundle
-from weiseg.selection.settings import Settings
+from weiseg.selection.settings import Budget, Settings
 from weiseg.v1 import selector_pb2 as pb
+from weiseg_selector.ingest import BANDED_FROM
 
 POSTS = make_posts(200)
 
@@ -27,6 +28,20 @@ def test_posts_are_exported_whole_or_as_a_seeded_sample(client, new_pool):
     assert posts(client, pool, characters=sum(len(text) for _, text in ten)) == ten
     tests = {(one.post.id, one.post.text) for one in client.select(5, pool, test=True).samples}
     assert set(posts(client, pool, without_test_posts=True)) == set(every) - tests
+
+
+@pytest.mark.parametrize("strategy", ["avg", "random"])
+def test_a_big_pool_rounds_its_bounds_and_still_picks_exactly(
+    deployment, client, new_pool, stored, segmenter, strategy
+):
+    exact, banded = new_pool(POSTS, strategy=strategy), new_pool(strategy=strategy)
+    deployment.redis.hset(f"weiseg:{{{banded}}}:meta", "stored", BANDED_FROM)
+    list(client.ingest(POSTS, banded))
+    scores, bounds = (dict(stored(pool)["index"]) for pool in (exact, banded))
+    assert scores != bounds
+    assert all(score <= bounds[key] <= score + abs(score) / 100 + 1e-30 for key, score in scores.items())
+    expected = in_process(segmenter, POSTS, strategy=strategy).select(Budget(30))
+    assert ranking(client.select(30, banded).samples) == ranking(expected)
 
 
 def test_a_pool_made_again_has_another_id(client, new_pool):

@@ -1,7 +1,9 @@
 """No write or undo destroys work that its caller has not seen."""
 
+import re
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from pathlib import Path
 
 import pytest
 
@@ -120,6 +122,14 @@ def test_a_caller_may_keep_or_overwrite_what_conflicts(client, pool, write):
     assert (reply.added_count, reply.conflict_indexes) == (1, [1])
     assert labelled_words(client, pool) == [FIRST, "明天 去 爬山"]
     assert client.submit(labels, pool, on_conflict="overwrite").corrected_count == 1
+
+
+def test_the_guide_s_example_runs(deployment, client):
+    guide = (Path(__file__).parents[2] / "docs/pools.md").read_text("utf-8")
+    (example,) = re.findall(r"```python\n(.*?)```", guide, re.DOTALL)
+    exec(example.replace("127.0.0.1:50051", deployment.servers[0].address), {})
+    assert labelled_words(client, "default") == ["明天 要去 爬山"]
+    client.delete_pool("default", force=True)
 
 
 def test_a_typed_sentence_is_cut_and_then_labelled(client, pool, segmenter):

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from weiseg.kernels.arrays import Doubles
 from weiseg.selection.candidates import Candidates
 from weiseg.selection.contexts import counts_on_arrival, unpack_counts
 from weiseg.selection.splitting import Pieces, split_posts
@@ -24,6 +25,11 @@ from weiseg_selector.storage.store import Meta
 MEMORY_SHARE = 0.7
 """Posts are refused above this share of Redis's maxmemory. The rest is for a second index and labels."""
 
+BANDED_FROM = 100_000
+"""Once a pool has stored this many samples, new scores are rounded up to bands."""
+
+_BAND_STEPS = 256
+_ZERO_EXPONENT = -200
 _ID_LENGTH = 16
 _size = Struct("<I").pack
 _UNLOCKED = {"lock": ""}
@@ -58,7 +64,7 @@ class IncomingPosts:
                 if not self._prepared or self._prepared.guards != _guards(meta) or locks["lock"]:
                     self._prepared = self._prepare(meta, locks)
                 commit, guards = self._prepared
-                receipt = commit.apply(freeing=False, memory_share=MEMORY_SHARE, **guards)
+                receipt = commit.apply(b"", freeing=False, memory_share=MEMORY_SHARE, **guards)
                 break
         # An outcome is a byte below the digits of the ids that follow.
         evicted = receipt.lstrip(bytes(pb.Outcome.values())).decode()
@@ -91,7 +97,10 @@ class IncomingPosts:
         else:
             seen = [b""] * len(pieces.ids)
             counts = pool.recent_counts(meta)(samples.contexts)
-        rows = self._rows(pieces, scorer.score(samples, counts).tolist(), seen)
+        scores = scorer.score(samples, counts)
+        if meta.number("stored") >= BANDED_FROM:
+            scores = in_bands(scores, meta.number("stored"))
+        rows = self._rows(pieces, scores.tolist(), seen)
         # The test queue holds spares, since picks and rejections take from it.
         commit.step("INGEST", "", [settings.capacity, 2 * settings.test_size, outcomes.tobytes(), rows])
         commit.each("SADD", "repeats", self._repeats(found, pieces))
@@ -135,6 +144,19 @@ class IncomingPosts:
             )
             for key, score, record, post, author in rows
         )
+
+
+def in_bands(scores: Doubles, arrived_before: int) -> Doubles:
+    """Upper bounds, under 1% too high, that rise with the order of arrival within each band.
+
+    Redis's sorted set is a skip list, and an insertion at a random place of a big one misses the CPU's cache
+    at every step. These all go to the ends of a few hundred bands. A selection finds the exact scores again.
+    """
+    fractions, exponents = np.frexp(scores)
+    arrival = (arrived_before + np.arange(len(scores))) % 2**32 * 2.0**-48
+    rounded = np.ceil(fractions * _BAND_STEPS) / _BAND_STEPS
+    bounds: Doubles = np.ldexp(rounded + arrival, np.where(scores == 0, _ZERO_EXPONENT, exponents))
+    return bounds
 
 
 def count_as_seen(pool: Pool, commit: Commit, samples: Candidates) -> list[bytes]:
