@@ -151,13 +151,17 @@ def pool(data, folder):
             page = page_seconds(f"http://127.0.0.1:{server.ports['page']}/#pool=timed")
             _, picking = timed(partial(client.select, 500, "timed"))
             assert client.get_pool("timed").pool.waiting_count > 0.9 * size
-            columns.append((ingesting, weighing, picking, *page))
+            _, discovering = timed(partial(client.discover, 100, "timed"))
+            _, forgetting = timed(partial(client.delete_posts, pool="timed", texts=texts[0]))
+            columns.append((ingesting, weighing, picking, *page, discovering, forgetting))
     names = (
         "`Ingest`, a pool of 200,000 samples",
         "weighing that pool before its first pick",
         "`Select`, its top 500",
         "the page, until it shows the first sample",
         "the page, from Enter to the next sample",
+        "`DiscoverWords`, the first call",
+        "`DeletePosts`, one text",
     )
     return map(row, names, zip(*columns, strict=True))
 
