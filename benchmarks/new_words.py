@@ -105,7 +105,7 @@ class Judge:
         )
 
     def score(self, words):
-        """Of the first 200: the share of gold words among those held, how many are held, and the F1 gained."""
+        """Of the first 200: the share of gold words among those held, how many are held, the F1 gained."""
         held = [word for word in words[:TOP] if word in self.gold_text]
         right = [word for word in held if word in self.words]
         gain = evaluate(self.segmenter.with_options([Dictionary(right)]), self.gold).f1 - self.base
@@ -159,7 +159,7 @@ def accuracy(data, segmenter):
 
 
 def variations(texts, count):
-    """The texts, and then copies in which Han characters of like frequency swap places, so few are repeats."""
+    """The texts, and then copies in which Han characters of like frequency swap, so few are repeats."""
     ranked = [
         character for character, _ in Counter("".join(texts[::20])).most_common() if HAN_RUN.match(character)
     ]

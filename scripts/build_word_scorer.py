@@ -89,7 +89,7 @@ def read_labels() -> dict[str, bool]:
 
 
 def balance(strings: list[str]) -> np.ndarray:
-    """Up to two rows for each string, or the commonest phrases, which every stream has, would be most rows."""
+    """Up to two rows for each string. Otherwise the phrases that every stream has would be most rows."""
     rows = defaultdict(list)
     for row in np.random.default_rng(0).permutation(len(strings)):
         rows[strings[row]].append(row)

@@ -27,7 +27,10 @@ PAGES = sorted([*ROOT.glob("README*.md"), *ROOT.glob("docs/*.md")])
 
 
 @pytest.mark.parametrize(
-    "page", [page for page in PAGES if EXAMPLE.search(page.read_text("utf-8"))], ids=lambda page: page.name
+    "page",
+    # tests/integrations/test_search.py runs search.md, on the engines that it needs.
+    [page for page in PAGES if EXAMPLE.search(page.read_text("utf-8")) and page.name != "search.md"],
+    ids=lambda page: page.name,
 )
 def test_the_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)

@@ -10,6 +10,7 @@ import pytest
 from click.testing import CliRunner
 
 from tests.support.corpus import BUNDLE_FORMAT_1
+from tests.support.processes import Server
 from weiseg import Entry, Segmenter
 from weiseg.analysis.new_words import discover
 from weiseg.analysis.new_words.clauses import read_clauses
@@ -217,3 +218,21 @@ def test_the_command_says_why_it_found_nothing():
 @pytest.mark.parametrize("arguments", [["--pool", "a"], ["--since", "-"], ["--top", 0]])
 def test_the_command_refuses_options_that_cannot_work(arguments):
     assert run(*arguments, stdin="").exit_code == 2
+
+
+def test_the_command_searches_a_pool_and_leaves_out_what_is_answered(start, tmp_path):
+    server = ["--server", start(Server, "selector").address]
+    new, old = tmp_path / "new.txt", tmp_path / "old.txt"
+    new.write_text("\n".join(POSTS), "utf-8")
+    old.write_text("\n".join(BACKGROUND + planted(TEA, 60, 1)), "utf-8")
+    assert "no text" in run(*server).stderr
+
+    first = json.loads(run(new, "--top=1", "--format=jsonl", *server).stdout)
+    assert first["word"] == "".join(first["words"]) == TEA
+    rising = run("--since", old, *server).stdout.split()
+    assert BIRD in rising
+    assert TEA not in rising
+
+    assert CliRunner().invoke(main, ["pools", "words", "accept", TEA, *server]).exit_code == 0
+    assert {TEA, BIRD} & set(run(*server).stdout.split()) == {BIRD}
+    assert run("--model=zh-fast", *server).exit_code == 2

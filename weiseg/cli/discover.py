@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterable
-from itertools import chain
+from itertools import chain, repeat
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -86,7 +86,7 @@ def discover(
 
 def _ask_selector(server: "Connection", posts: PostFiles, pool: str, top: int) -> tuple[list["NewWord"], str]:
     from weiseg.analysis.new_words import Example, NewWord
-    from weiseg.cli.select import add_to_pool
+    from weiseg.cli.pool_posts import add_to_pool
     from weiseg.client.selector import SelectorClient
 
     with SelectorClient(server) as selector:
@@ -95,7 +95,7 @@ def _ask_selector(server: "Connection", posts: PostFiles, pool: str, top: int) -
         reply = selector.discover(top, pool)
     found = []
     for new in reply.words:
-        examples = tuple(Example(text, text.find(new.word), -1) for text in new.examples)
+        examples = tuple(map(Example, new.examples, new.example_starts, repeat(-1)))
         found.append(
             NewWord(new.word, new.count, new.score, new.probability, tuple(new.words), examples, new.rate)
         )
