@@ -103,7 +103,7 @@ def sqlite(folder, patch):
 
 
 def run_sections(*titles):
-    """Runs their Python, checks that it prints what the guide shows, and returns the names that it defined."""
+    """Runs their Python, checks that it prints what the guide shows, and returns the names it defined."""
     printed = []
     names = {"print": lambda *values: printed.append(" ".join(map(str, values)) + "\n")}
     for title in ("# Feed a search index", "Two fields for each post", *titles):

@@ -58,11 +58,6 @@ class Contexts:
         """For each string, the mean of its sightings' values."""
         return np.bincount(self.rows, values, self._string_count) / np.maximum(self.counts, 1)
 
-    def is_token(self) -> Bools:
-        """Whether the model made one token of each sighting."""
-        tokens: Bools = (self.sightings["edge"] > 0) & (self.sightings["cuts"] == 0)
-        return tokens
-
     def usual_cuts(self) -> Bytes:
         """For each string, the commonest way in which it is cut inside, or 0 if it never is."""
         cuts = self.sightings["cuts"]

@@ -17,17 +17,17 @@ from weiseg.segmenter import Segmenter
 MAX_EXAMPLES = 3
 MIN_RISE = 2.0
 
-_WORTH_OF_A_TOKEN = 0.02
+_WORTH_IF_WHOLE = 0.02
 """Where the model keeps an unknown word whole there is no error to fix yet, only the risk of one."""
 
 
 def ranked(strings: Strings, chances: Doubles, clauses: Clauses) -> Iterator[NewWord]:
     contexts = _standing_alone(strings, clauses)
-    tokens = contexts.is_token()
+    whole = contexts.sightings["cuts"] == 0
     # Accepting a word mends each place where it is cut, and accepting any other string spoils them.
-    scores = (2 * chances - 1) * contexts.counts * contexts.mean(np.where(tokens, _WORTH_OF_A_TOKEN, 1))
+    scores = (2 * chances - 1) * contexts.counts * contexts.mean(np.where(whole, _WORTH_IF_WHOLE, 1))
     # Each word's sightings together, with those that the model gets wrong first.
-    order = np.lexsort((tokens, contexts.rows))
+    order = np.lexsort((whole, contexts.rows))
     starts, cuts, quoter = (
         np.cumsum(contexts.counts) - contexts.counts,
         contexts.usual_cuts(),
@@ -36,7 +36,7 @@ def ranked(strings: Strings, chances: Doubles, clauses: Clauses) -> Iterator[New
     rows = np.flatnonzero(contexts.counts >= MIN_CONTEXTS)
     for row in rows[np.argsort(-scores[rows], kind="stable")].tolist():
         own, length = order[starts[row] : starts[row] + contexts.counts[row]], int(strings.lengths[row])
-        shown = contexts.sightings[own[: max(MAX_EXAMPLES, (~tokens[own]).sum())]]
+        shown = contexts.sightings[own[: max(MAX_EXAMPLES, (~whole[own]).sum())]]
         shown = shown[np.linspace(0, len(shown), MAX_EXAMPLES, endpoint=False).astype(int)]
         spellings = [quoter.pieces(sighting, length)[0] for sighting in shown]
         word = max(spellings, key=spellings.count)
