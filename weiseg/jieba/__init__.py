@@ -18,7 +18,7 @@ from weiseg.data.whitespace import spans_with_whitespace, with_whitespace
 from weiseg.decoding.dictionary import MAX_ENTRY_CHARACTERS, Dictionary
 from weiseg.errors import InvalidInputError, LimitExceededError
 from weiseg.files.words import parse_words, read_words
-from weiseg.segmenter import Segmenter
+from weiseg.segmenter import Segmenter, shipped
 from weiseg.system.parallel import usable_cores
 
 Text = str | bytes
@@ -137,7 +137,9 @@ class Tokenizer:
         if ready := self._ready:
             return ready
         with _lock:
-            self._segmenter = self._segmenter or Segmenter.load(self._model)
+            self._segmenter = self._segmenter or (
+                shipped() if self._model == "zh" else Segmenter.load(self._model)
+            )
             if self._pending:
                 entries, self._pending = self._pending, []
                 self._layers = _stacked(self._layers, entries)
