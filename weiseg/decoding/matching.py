@@ -21,6 +21,8 @@ from weiseg.text.spelling import ACCENT_BIT, spell
 
 CLEARLY_JOINED = -3.0
 """The margin below which the context overrules an entry: odds of about 20 to 1."""
+JOINED_TO_LONGER = -1.5
+"""The same for an entry inside a longer word. From here on, that word is right four times in five."""
 FIRST, LAST, MODE, DICTIONARY = range(4)
 
 _LOOK_AHEAD = 8
@@ -112,19 +114,21 @@ def _merged(earlier: Ints, later: Ints) -> Ints:
 
 
 @inner
-def _overrules(margins: Floats, words: Shorts, has_lexicon: bool, gap: int, length: int) -> bool:
-    """Whether the model is sure of a word across the gap, and it is listed or has over `length` units."""
-    if gap < 0 or margins[gap] >= CLEARLY_JOINED:
+def _overrules(margins: Floats, words: Shorts, has_lexicon: bool, gap: int, first: int, last: int) -> bool:
+    """Whether the model is sure of a listed or a longer word across `gap`, an edge of this match."""
+    if gap < 0 or margins[gap] >= JOINED_TO_LONGER:
         return False
-    begins = words[gap, BEGIN_2] | words[gap, BEGIN_3] | words[gap, BEGIN_LONG]
-    if not has_lexicon or begins | words[gap, MIDDLE_3] | words[gap, MIDDLE_LONG]:
+    # The model's word there, as far as it matters.
+    start, end, length = gap, gap + 1, last - first + 1
+    while start > 0 and margins[start - 1] <= 0 and gap - start < length:
+        start -= 1
+    while end + 1 < len(margins) and margins[end] <= 0 and end - gap <= length:
+        end += 1
+    if start <= first and last <= end:
         return True
-    first, last = gap, gap + 1
-    while first > 0 and margins[first - 1] <= 0 and last - first < length:
-        first -= 1
-    while last + 1 < len(margins) and margins[last] <= 0 and last - first < length:
-        last += 1
-    return last - first >= length
+    begins = words[gap, BEGIN_2] | words[gap, BEGIN_3] | words[gap, BEGIN_LONG]
+    is_listed = not has_lexicon or begins | words[gap, MIDDLE_3] | words[gap, MIDDLE_LONG]
+    return bool(margins[gap] < CLEARLY_JOINED and (is_listed or end - start >= length))
 
 
 @inner
@@ -136,14 +140,14 @@ def _overruled(matches: Ints, margins: Floats, words: Shorts, has_lexicon: bool)
     for row in range(len(matches)):
         first, last = matches[row, FIRST], matches[row, LAST]
         meets = ends_here[first] and last > first
-        if not meets and _overrules(margins, words, has_lexicon, first - 1, last - first + 1):
+        if not meets and _overrules(margins, words, has_lexicon, first - 1, first, last):
             overruled[row] = True
         elif last > first and matches[row, MODE] <= FORCED:
             ends_here[last + 1] = True
     for row in range(len(matches) - 1, -1, -1):
         first, last = matches[row, FIRST], matches[row, LAST]
         meets = starts_here[last + 1] and last > first
-        if not meets and _overrules(margins, words, has_lexicon, last, last - first + 1):
+        if not meets and _overrules(margins, words, has_lexicon, last, first, last):
             overruled[row] = True
         elif last > first and matches[row, MODE] <= FORCED:
             starts_here[first] = True
@@ -207,7 +211,7 @@ def apply_matches(
             weakest = gap if margins[gap] > margins[weakest] else weakest
         for gap in range(max(first - 1, 0), last + 1):
             cuts = gap < first or gap == last or (mode == BANNED and gap == weakest)
-            if mode >= SPLIT and cuts and _overrules(margins, words, has_lexicon, gap, last - first + 1):
+            if mode >= SPLIT and cuts and _overrules(margins, words, has_lexicon, gap, first, last):
                 continue  # 中|将 asks for nothing outside itself, so 其中 stays whole in 其中将
             if mode >= SPLIT and not cuts:
                 offset = min(starts[gap + 1] - starts[first], MAX_ENTRY_CHARACTERS - 1)

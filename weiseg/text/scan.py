@@ -10,6 +10,7 @@ from weiseg.errors import InvalidInputError, LimitExceededError
 from weiseg.kernels.arrays import Bytes, Codes, Ints
 from weiseg.kernels.compiling import inner, kernel
 from weiseg.kernels.keytable import EMPTY, extend
+from weiseg.kernels.resident import borrowed, keep_alive
 from weiseg.text import atoms, links, numbers, rules, shapes, topics
 from weiseg.text import characters as c
 from weiseg.text.ascii import ascii_at, is_alphanumeric
@@ -211,7 +212,8 @@ def _gaps_beside_mark(text: Codes, origin: int, start: int, stop: int) -> tuple[
 @kernel
 def scan(syntax: Syntax, codes: Codes, origins: Ints) -> Units:
     size, table, bits = len(codes), syntax.characters, syntax.bits
-    text = np.empty(size + 1, np.uint32)
+    entries = np.empty(size + 1, np.uint32)
+    text = borrowed(entries)  # it is passed on for every mark
     for index in range(size):
         text[index] = table[codes[index]]
     text[size] = 0
@@ -271,6 +273,7 @@ def scan(syntax: Syntax, codes: Codes, origins: Ints) -> Units:
         if count:
             gaps[count - 1] = CUT
         bounds[number + 1] = count
+    keep_alive(entries)
     return Units(
         codes,
         origins,
