@@ -1,5 +1,9 @@
+import json
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import asdict
+
+import pytest
 
 from tests.support.corpus import STORE_FORMAT_1
 from tests.support.processes import Redis, Server, eventually
@@ -71,3 +75,20 @@ def test_weights_are_renewed_once_in_the_background_when_the_stream_pauses(deplo
     expected = ranking(in_process(segmenter, POSTS).select(Budget(9)))
     assert [ranking(preview.samples) for preview in previews] == [expected, expected]
     assert clients[1].get_pool("paused").pool.epoch == 2
+
+
+def test_a_pool_of_sentences_from_an_earlier_release_is_split_and_scored_anew(deployment, client, segmenter):
+    client.create_pool("earlier", Settings(strategy="max", test_size=0))
+    list(client.ingest(POSTS, "earlier"))
+    sentences = client.get_pool("earlier").pool.waiting_count
+    earlier = {"format": 1, "settings": json.dumps(asdict(Settings(test_size=0))), "uid": "upgraded"}
+    deployment.redis.hset("weiseg:{earlier}:meta", mapping=earlier)
+
+    picks, local = client.select(20, "earlier", preview=True).samples, in_process(segmenter, POSTS)
+    assert client.get_pool("earlier").pool.waiting_count == pytest.approx(len(local), rel=0.05)
+    assert len(local) > 1.2 * sentences
+    assert all(pick.post.text.startswith(pick.text, pick.offset) for pick in picks)
+    assert len({pick.text for pick in picks} & {pick.text for pick in local.select(Budget(20))}) >= 15
+    client.delete_posts([post.id for post in POSTS], "earlier")
+    assert not deployment.redis.exists("weiseg:{earlier}:posts", "weiseg:{earlier}:siblings")
+    client.delete_pool("earlier")

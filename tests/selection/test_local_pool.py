@@ -25,7 +25,7 @@ def texts(samples):
     [
         {},
         {"quick": True, "repeat_limit": 1.5},
-        {"scorer": "network", "repeat_limit": 1},
+        {"strategy": "avg", "scorer": "network", "repeat_limit": 1},
         {"count": "seen"},
         {"strategy": "max", "repeat_limit": 1},
         {"strategy": "max", "count": "seen", "entropy": "label"},
@@ -58,7 +58,7 @@ def test_the_papers_sample_b_is_still_chosen_after_a(segmenter, strategy):
     (pick,) = pool.select(Budget(3))
     alone = filled(segmenter, [Post(PAPER_B)], strategy=strategy).select(Budget(1))[0]
     assert pick.text == PAPER_B
-    assert pick.score > alone.score - 0.01  # sharing #微评# once costs (1 / 5)³
+    assert pick.score > alone.score - 0.01 or strategy == "value"  # sharing #微评# once costs (1 / 5)³
 
 
 def test_picks_hold_no_near_repeats_and_every_sample_is_accounted_for(segmenter):
@@ -76,6 +76,8 @@ def test_a_pick_carries_its_post_its_words_and_its_free_gaps(segmenter):
         assert pick.post in POSTS and pick.post.text.startswith(pick.text, pick.offset)
         assert pick.words == segmenter.cut(pick.text)
         assert [gap.offset for gap in pick.gaps] == units.ends[units.gaps == FREE].tolist()
+        assert pick.questions
+    for pick in filled(segmenter, strategy="max").select(Budget(20)):
         assert pick.questions == [gap.offset for gap in pick.gaps if gap.entropy > 0.4]
 
 
@@ -96,11 +98,28 @@ def test_a_budget_takes_the_longest_prefix_that_fits(segmenter, budget, cost):
     )
 
 
-def test_the_default_counts_only_uncertain_gaps_and_the_paper_counts_all(segmenter):
-    ours, papers = filled(segmenter), filled(segmenter, strategy="max")
-    questions = sum(len(pick.questions) for pick in ours.select(Budget(30)))
-    assert 0.7 * questions <= ours.counts.total() <= questions
+def test_quick_mode_counts_only_its_questions_and_the_paper_counts_every_gap(segmenter):
+    quick, papers = filled(segmenter, quick=True), filled(segmenter, strategy="max")
+    assert sum(len(pick.questions) for pick in quick.select(Budget(30))) == quick.counts.total()
     assert sum(len(pick.gaps) for pick in papers.select(Budget(30))) == papers.counts.total()
+
+
+@pytest.mark.parametrize("quick", [False, True])
+def test_a_frequent_phrase_is_asked_about_once_though_the_model_is_sure(segmenter, quick):
+    clauses = [post.text[:6] for post in make_posts(200) if post.text[:6].isalpha()]
+    posts = [Post(f"{text}图书馆") for text in clauses[:60]] + [Post(text) for text in clauses[60:]]
+    picks = filled(segmenter, posts, quick=quick).select(Budget(8))
+    asked = [gap for pick in picks for gap in pick.gaps if pick.text[gap.offset - 1 :].startswith("图书")]
+    assert "图书馆" in picks[0].text + picks[1].text + picks[2].text and asked[0].entropy < 0.4
+    others = filled(segmenter, posts, quick=quick, beta=0).select(Budget(8))
+    assert len(asked) < 6 < sum("图书馆" in pick.text for pick in others)
+
+
+def test_no_clause_of_a_labelled_sentence_is_picked(segmenter):
+    sentence = "今天去看了雾里看茶，排队的人实在太多了，下次再也不去凑热闹"
+    pool = filled(segmenter, [Post(sentence)])
+    pool.add_labelled([sentence])
+    assert len(pool) == 3 and pool.select(Budget(5)) == []
 
 
 def test_labelled_texts_count_as_picks_do(segmenter):

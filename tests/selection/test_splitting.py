@@ -29,6 +29,22 @@ def test_posts_split_into_sentences_and_reposts(post, samples):
 
 
 @pytest.mark.parametrize(
+    ("post", "samples"),
+    [
+        ("今天天气不错，我们去爬山吧！", ["今天天气不错，", "我们去爬山吧！"]),
+        ("好耶，周末可以休息了，真棒", ["好耶，周末可以休息了，真棒"]),
+        ("今天天气不错 我们去爬山吧", ["今天天气不错", "我们去爬山吧"]),
+        ("刚买了一台新的iPhone 15手机真的很好用", ["刚买了一台新的iPhone 15手机真的很好用"]),
+        ("#今天你运动了吗，快来打卡吧#我跑了三公里", ["#今天你运动了吗，快来打卡吧#", "我跑了三公里"]),
+        ("他说：“明天不用加班了，”大家都很高兴", ["他说：“明天不用加班了，”大家都很高兴"]),
+    ],
+)
+def test_clauses_end_at_a_pause_and_leave_no_fragment(post, samples):
+    pieces, left_out = split_posts([post], "zh", clauses=True)
+    assert (list(pieces.texts), left_out) == (samples, {})
+
+
+@pytest.mark.parametrize(
     ("post", "reason"),
     [
         ("", "fragment"),
@@ -70,10 +86,12 @@ _PARTS = st.sampled_from(
 
 
 @settings(derandomize=True, deadline=None, max_examples=200)
-@given(st.lists(st.lists(_PARTS | st.text(max_size=3)).map("".join), max_size=4))
-def test_samples_are_slices_in_order_whatever_the_batch(posts):
-    pieces, _ = split_posts(posts, "zh")
-    assert list(pieces.texts) == [text for post in posts for text in split_posts([post], "zh")[0].texts]
+@given(st.lists(st.lists(_PARTS | st.text(max_size=3)).map("".join), max_size=4), st.booleans())
+def test_samples_are_slices_in_order_whatever_the_batch(posts, clauses):
+    pieces, _ = split_posts(posts, "zh", clauses)
+    assert list(pieces.texts) == [
+        text for post in posts for text in split_posts([post], "zh", clauses)[0].texts
+    ]
     previous = (0, 0)
     for text, post, offset in zip(*pieces[1:], strict=True):
         assert posts[post].startswith(text, offset) and (post, offset) >= previous

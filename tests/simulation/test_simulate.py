@@ -9,6 +9,7 @@ from tests.support.corpus import write_gold
 from weiseg import Segmenter
 from weiseg.cli import main
 from weiseg.data.sentence import Sentence
+from weiseg.evaluation import evaluate
 from weiseg.model.features import Tables
 from weiseg.selection.items import Gap, Post, Sample
 from weiseg.selection.settings import Budget, Settings
@@ -101,7 +102,7 @@ def test_a_trial_ends_with_its_pool_and_trains_no_model_twice(tmp_path):
 
 
 def test_the_command_writes_curves_on_which_labels_help(tmp_path):
-    options = f"--out {tmp_path} --start 20 --rounds 1 --characters 1500 --seeds 1".split()
+    options = f"--out {tmp_path} --start 20 --preset crf --rounds 1 --characters 1500 --seeds 1".split()
     result = CliRunner().invoke(main, ["simulate", str(write_gold(tmp_path / "gold.txt", GOLD)), *options])
     assert result.exit_code == 0 and "| value-quick " in result.stdout, result.output
     curves = json.loads((tmp_path / "curves.json").read_text())["curves"]
@@ -113,13 +114,25 @@ def test_the_command_writes_curves_on_which_labels_help(tmp_path):
     assert (tmp_path / "curves.png").read_bytes().startswith(b"\x89PNG")
 
 
+def test_by_default_the_loop_starts_from_the_shipped_model_and_scores_what_is_served(tmp_path):
+    other_standard = [
+        Sentence.from_words(part for word in one.words for part in (word if "一" in word else [word]))
+        for one in GOLD
+    ]
+    gold, dev = (write_gold(tmp_path / name, other_standard[at::2]) for at, name in enumerate("ab"))
+    options = f"--dev {dev} --out {tmp_path} --strategy value --rounds 1 --seeds 1".split()
+    assert CliRunner().invoke(main, ["simulate", str(gold), *options]).exit_code == 0
+    first, last = json.loads((tmp_path / "curves.json").read_text())["curves"][0]["points"]
+    assert first["f1"] == evaluate(Segmenter.load(), other_standard[1::2]).f1 < last["f1"]
+
+
 @pytest.mark.parametrize(
     ("options", "cause"),
     [
-        ("", "lower --start"),
-        ("--start 20 --characters 1", "too small"),
+        ("--start 1000", "lower --start"),
+        ("--characters 1", "too small"),
         ("--samples 0", "at least 1"),
-        ("--scorer network", "needs a --preset"),
+        ("--scorer network --preset crf", "needs a --preset"),
     ],
 )
 def test_a_run_that_cannot_work_names_its_cause(tmp_path, options, cause):

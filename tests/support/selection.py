@@ -1,12 +1,16 @@
 """Posts to select from, and a slow, obvious greedy choice to check selection against."""
 
+import math
 import random
 from collections import Counter, namedtuple
 from functools import cache
 from itertools import pairwise
 
+import numpy as np
+
 from tests.support.corpus import example_sentences
-from weiseg.selection import equations, strategies
+from weiseg.model.features import BEGIN_2
+from weiseg.selection import equations
 from weiseg.selection.items import Post
 from weiseg.selection.local import LocalPool
 from weiseg.selection.settings import Settings
@@ -17,7 +21,7 @@ from weiseg.wire.selector import annotation_message, sentence_of
 
 PAPER_A, PAPER_B = '#微评#弱势群体怎能被"弱视"?', "#微评#拍饭有风险!"
 
-Gap = namedtuple("Gap", "context entropy p_cut between_words")
+Gap = namedtuple("Gap", "context uncertainty p_cut")
 
 
 @cache
@@ -43,70 +47,93 @@ def jaccard(one, other):
     return len(first & second) / len(first | second)
 
 
+def share_inside(one, other):
+    first, second = ({text[at : at + 3] for at in range(len(text) - 2)} for text in (one, other))
+    return len(first & second) / len(first)
+
+
 def naive_greedy(segmenter, posts, settings, top):
     """(text, score) of each pick, scoring every sample again after each one, straight from the formulas."""
-    pieces, _ = split_posts([post.text for post in posts], "zh")
+    is_ours = settings.strategy == "value"
+    pieces, _ = split_posts([post.text for post in posts], "zh", clauses=is_ours)
     texts = {}
     for key, text in zip(pieces.ids, pieces.texts, strict=True):
         texts.setdefault(key, text)
-    gaps = {key: _gaps(segmenter, text, settings) for key, text in texts.items()}
+    gaps = {
+        key: (_doubts if is_ours else _entropies)(segmenter, text, settings) for key, text in texts.items()
+    }
     totals, counts, on_arrival = Counter(), Counter(), {}
     for key, own in gaps.items():
         on_arrival[key] = {gap.context: counts[gap.context] for gap in own}
-        for gap in _valued(own, settings):
-            totals[gap.context] += gap.entropy
-        counts.update(_counted(own, settings) if settings.count == "seen" else ())
+        for gap in own:
+            totals[gap.context] += gap.uncertainty
+        counts.update(gap.context for gap in own if settings.count == "seen")
 
-    picks = []
+    picks, likeness = [], share_inside if is_ours else jaccard
     while gaps and len(picks) < top:
         seen = on_arrival if settings.count == "seen" else dict.fromkeys(gaps, counts)
         score, key = max(
             (_score(own, texts[key], seen[key], totals, settings), key) for key, own in gaps.items()
         )
         own = gaps.pop(key)
-        if all(jaccard(texts[key], earlier) <= 0.6 for earlier, _ in picks):
+        if all(likeness(texts[key], earlier) <= 0.6 for earlier, _ in picks):
             picks.append((texts[key], score))
-            counts.update(_counted(own, settings))
+            counts.update(gap.context for gap in (_asked(own, totals) if is_ours and settings.quick else own))
     return picks
 
 
-def _gaps(segmenter, text, settings):
+def _entropies(segmenter, text, settings):
     analysis = segmenter.analyse([text], settings.scorer)
     entropy = equations.h_category if settings.entropy == "category" else equations.h_label
     columns = entropy(analysis.marginals).tolist(), equations.p_boundary(analysis.marginals).tolist()
-    between_words = [max(pair) < shapes.PUNCTUATION for pair in pairwise(analysis.units.shapes)]
-    gaps = map(Gap, pairwise(analysis.units.symbols.tolist()), *columns, between_words)
+    gaps = map(Gap, pairwise(analysis.units.symbols.tolist()), *columns)
     return [gap for gap, mark in zip(gaps, analysis.units.gaps, strict=False) if mark == FREE]
 
 
-def _valued(gaps, settings):
-    floor = settings.uncertain_above if settings.quick else strategies.NEGLIGIBLE_ENTROPY
-    valued = [gap for gap in gaps if gap.between_words and gap.entropy > floor]
-    return {gap.context: gap for gap in sorted(valued)}.values()
+def _doubts(segmenter, text, settings):
+    units, words, margins = segmenter.margins([text])
+    gaps, cuts = [], [True, *(margins > 0)]
+    for at, context in enumerate(pairwise(units.symbols.tolist())):
+        if units.gaps[at] == FREE and min(units.shapes[at : at + 2]) < shapes.PUNCTUATION:
+            before, cut, after = cuts[at : at + 3]
+            shift = 3 * bool(cut and not (before and after)) - bool((words[at, BEGIN_2] > 0) == cut)
+            margin = float(margins[at])
+            log_odds = 0.55 * abs(margin) + shift * min(abs(margin) / 6, 1)
+            gaps.append(Gap(context, _sigmoid(-log_odds), _sigmoid(margin)))
+    return list({gap.context: gap for gap in sorted(gaps)}.values())
 
 
-def _counted(gaps, settings):
-    if settings.strategy != "value":
-        return [gap.context for gap in gaps]
-    return [gap.context for gap in _valued(gaps, settings) if gap.entropy > settings.uncertain_above]
+def _sigmoid(log_odds):
+    return (1 + math.tanh(log_odds / 2)) / 2
+
+
+def _worth(gap, totals):
+    return (totals[gap.context] - gap.uncertainty / 2) * gap.uncertainty**0.25
+
+
+def _asked(gaps, totals):
+    best = max((_worth(gap, totals) for gap in gaps), default=0)
+    return [
+        gap
+        for gap in gaps
+        if _worth(gap, totals) >= best / 10 or equations.h_binary(np.float32(gap.p_cut)) > 0.4
+    ]
 
 
 def _score(gaps, text, counts, totals, settings):
-    def phi(gap):
-        return (
-            settings.alpha * gap.entropy - settings.beta * (counts[gap.context] / settings.repeat_limit) ** 3
-        )
-
     if settings.strategy == "value":
-        gain = sum(totals[gap.context] * max(phi(gap), 0) for gap in _valued(gaps, settings))
-        effort = len(text) + strategies.SAMPLE_EFFORT
+        effort = len(text) + 2
         if settings.quick:
-            questions = sum(gap.entropy > settings.uncertain_above for gap in gaps)
-            effort = questions + strategies.QUICK_READING_EFFORT * effort
-        return gain / effort
+            gaps = _asked(gaps, totals)
+            effort = len(gaps) + effort / 5
+        decay = math.exp(-15 / settings.repeat_limit)
+        return sum(_worth(gap, totals) * decay ** counts[gap.context] for gap in gaps) / effort
     if settings.strategy == "wba":
         return 0.5 - min(max(gap.p_cut, 1 - gap.p_cut) - 0.5 for gap in gaps)
-    values = list(map(phi, gaps))
+    values = [
+        settings.alpha * gap.uncertainty - settings.beta * (counts[gap.context] / settings.repeat_limit) ** 3
+        for gap in gaps
+    ]
     mean, largest = sum(values) / len(values), max(values)
     return {"avg": mean, "max": largest, "avgmax": (mean + largest) / 2}[settings.strategy]
 

@@ -15,12 +15,13 @@ class Candidates(NamedTuple):
     ids: Keys
     lengths: Ints
     questions: Ints
-    """How many uncertain gaps each sample has."""
+    """How many gaps of each sample quick mode asks about."""
     bounds: Ints
     offsets: Ints
     contexts: Keys
     """t: a hash of the two units that straddle the gap."""
-    entropies: Floats
+    uncertainties: Floats
+    """H(c) for the paper's strategies, and the gap's doubt for ours."""
     cut_probabilities: Floats
     counted: Bools
     """Whether picking the sample adds the gap to d^t(c)."""
@@ -70,7 +71,7 @@ def max_by_sample(values: Doubles, bounds: Ints) -> Doubles:
 
 @kernel
 def gather_gaps(
-    bounds: Ints, symbols: Codes, entropies: Floats, wanted: Bools, distinct: bool
+    bounds: Ints, symbols: Codes, uncertainties: Floats, wanted: Bools, distinct: bool
 ) -> tuple[Ints, Ints, Keys]:
     """The units before the wanted gaps, with their bounds by sample and their contexts.
 
@@ -87,7 +88,7 @@ def gather_gaps(
             slot = new_bounds[sample] if distinct else count
             while slot < count and contexts[slot] != context:
                 slot += 1
-            if slot == count or entropies[unit] > entropies[units[slot]]:
+            if slot == count or uncertainties[unit] > uncertainties[units[slot]]:
                 units[slot], contexts[slot] = unit, context
             count += slot == count
         new_bounds[sample + 1] = count

@@ -1,15 +1,17 @@
-"""Numbers kept for each context t: its count d^t(c), and its total entropy in a pool."""
+"""Numbers kept for each context t: its count d^t(c), and its total doubt in a pool."""
 
 from collections.abc import Callable, Iterable, Mapping
 from typing import Self
 
 import numpy as np
 
-from weiseg.kernels.arrays import Doubles, Keys
-from weiseg.kernels.keytable import find_all, key_table
+from weiseg.kernels.arrays import Doubles, Floats, Keys
+from weiseg.kernels.keytable import distinct, find_all, key_table
 from weiseg.selection.candidates import Candidates
 
 LookUp = Callable[[Keys], Doubles]
+_PARTS = 16
+"""A pool's contexts are summed in this many parts, so that a large pool's still fit the CPU's cache."""
 
 
 class ContextTable:
@@ -25,19 +27,32 @@ class ContextTable:
         return cls(np.fromiter(numbers, np.uint64), np.fromiter(numbers.values(), np.float64))
 
     @classmethod
-    def total_entropies(cls, pool: Iterable[Candidates]) -> Self:
-        """Sums of float32 entropies are exact in float64, so the order of the samples does not matter."""
-        batches = list(pool)
-        if not batches:
+    def total_doubts(cls, pool: Iterable[Candidates]) -> Self:
+        """Of the contexts that recur. One that does not weighs its own doubt, and needs no entry."""
+        parts: list[list[tuple[Keys, Floats]]] = [[] for _ in range(_PARTS)]
+        for samples in pool:
+            part_of = samples.contexts.astype(np.uint8) % np.uint8(_PARTS)
+            order = np.argsort(part_of, kind="stable")
+            ends = np.cumsum(np.bincount(part_of, minlength=_PARTS))[:-1]
+            columns = (np.split(column[order], ends) for column in (samples.contexts, samples.uncertainties))
+            for part, *piece in zip(parts, *columns, strict=True):
+                part.append((piece[0], piece[1]))
+        if not parts[0]:
             return cls.of({})
-        contexts, slots = np.unique(np.concatenate([one.contexts for one in batches]), return_inverse=True)
-        entropies = np.concatenate([one.entropies for one in batches])
-        return cls(contexts, np.bincount(slots, entropies).astype(np.float64))
+        sums = (_sum_recurring(*map(np.concatenate, zip(*part, strict=True))) for part in parts)
+        return cls(*map(np.concatenate, zip(*sums, strict=True)))
 
     def __call__(self, contexts: Keys) -> Doubles:
         if not len(self.contexts):
             return np.zeros(len(contexts))
         return self._values[find_all(self._slots, contexts)]
+
+
+def _sum_recurring(contexts: Keys, doubts: Floats) -> tuple[Keys, Doubles]:
+    ordered = np.sort(contexts)
+    recurring = distinct(ordered[1:][ordered[1:] == ordered[:-1]])
+    totals = np.bincount(find_all(key_table(recurring), contexts), doubts, len(recurring) + 1)
+    return recurring, totals[1:].astype(np.float64)
 
 
 def counts_on_arrival(samples: Candidates, earlier: LookUp) -> list[bytes]:

@@ -20,7 +20,10 @@ def wba_confidence(p_yes: Floats) -> Floats:
 
 def h_category(marginals: Floats) -> Floats:
     """Eq. 10: the entropy of boundary against no boundary, in bits."""
-    p_yes = p_boundary(marginals)
+    return h_binary(p_boundary(marginals))
+
+
+def h_binary(p_yes: Floats) -> Floats:
     return _bits(p_yes) + _bits(1 - p_yes)
 
 

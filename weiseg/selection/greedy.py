@@ -19,6 +19,7 @@ from weiseg.selection.candidates import Candidates
 from weiseg.selection.repeats import Chosen
 from weiseg.selection.scoring import BATCH_SAMPLES, Scorer
 from weiseg.selection.settings import Budget
+from weiseg.selection.strategies import is_weighted
 
 _FIRST_RESCORING = 16
 """Scoring this many samples together costs little more than scoring one."""
@@ -67,7 +68,7 @@ def choose(pages: Iterable[Page], scorer: Scorer, budget: Budget, chosen: Chosen
         text = page.texts[row]
         # A sample that comes back has passed this test, and later picks were tested against it.
         earlier = (chosen_now, chosen) if chosen and sample_id not in chosen.texts else ()
-        if any(texts.has_near_repeat(text) for texts in earlier):
+        if any(texts.has_near_repeat(text, is_weighted(scorer.settings)) for texts in earlier):
             choice.near_repeats.append(sample_id)
             continue
         characters += len(text)

@@ -30,12 +30,15 @@ class Chosen:
             for key in map(hash, own):
                 self._holders[key] = self._holders.get(key, b"") + place
 
-    def has_near_repeat(self, text: str) -> bool:
-        """Whether the Jaccard index of its trigrams and those of any chosen text is over the limit."""
+    def has_near_repeat(self, text: str, inside: bool = False) -> bool:
+        """Whether the Jaccard index of its trigrams and those of any chosen text is over the limit.
+
+        With `inside`, the rest of a chosen text does not count, so that its clauses repeat it.
+        """
         own = trigrams(text)
         holders = np.frombuffer(b"".join(map(self._holders.get, map(hash, own), repeat(b""))), np.int32)
         if len(holders) <= MAX_JACCARD * len(own):
             return False
         others, shared = np.unique(holders, return_counts=True)
         sizes = np.frombuffer(self._sizes, np.int32)[others]
-        return bool((shared / (len(own) + sizes - shared) > MAX_JACCARD).any())
+        return bool((shared / (len(own) if inside else len(own) + sizes - shared) > MAX_JACCARD).any())

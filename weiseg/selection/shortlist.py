@@ -15,7 +15,7 @@ from weiseg.selection.greedy import Page, page_ranges
 from weiseg.selection.items import Post, Waiting
 from weiseg.selection.scoring import BATCH_SAMPLES, Scorer
 from weiseg.selection.settings import Budget
-from weiseg.selection.splitting import Objects, objects, split_posts, whole_posts
+from weiseg.selection.splitting import Objects, objects, whole_posts
 from weiseg.selection.strategies import is_weighted
 
 
@@ -60,7 +60,7 @@ class Shortlist:
         if self._as_is:
             found = whole_posts(texts)
         else:
-            found, filtered = split_posts(texts, self.scorer.language)
+            found, filtered = self.scorer.split(texts)
             self.left_out += filtered
         pieces = found.unless(self._ids, taken)
         self.left_out += Counter(repeat=len(found.ids) - len(pieces.ids))

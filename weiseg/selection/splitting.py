@@ -1,4 +1,4 @@
-"""Splits posts into sentence-sized samples, and leaves out those that would waste a person's time."""
+"""Splits posts into sentences or clauses, and leaves out those that would waste a person's time."""
 
 from collections import Counter
 from collections.abc import Container, Iterable, Sequence
@@ -12,6 +12,7 @@ from weiseg.kernels.arrays import Bytes, Codes, Ints, Keys
 from weiseg.kernels.compiling import inner, kernel
 from weiseg.kernels.keytable import EMPTY, extend
 from weiseg.text import characters, shapes
+from weiseg.text.gaps import CUT
 from weiseg.text.scan import Scanner, Units, code_points
 
 MIN_LETTERS = 5
@@ -19,6 +20,7 @@ LONG_SAMPLE = 60
 """From this many characters on, a comma or a space ends a sample too."""
 MAX_SAMPLE = 100
 MAX_RUN = 4
+_CLAUSE_LOOK_AHEAD = 20
 
 FILTERS = ("fragment", "run", "script", "markup")
 _FRAGMENT, _RUN, _SCRIPT, _MARKUP, _KEPT = range(5)
@@ -70,10 +72,10 @@ def whole_posts(posts: Sequence[str]) -> Pieces:
     return Pieces(sample_ids(posts), objects(posts), numbers, np.zeros_like(numbers))
 
 
-def split_posts(posts: Sequence[str], language: str) -> tuple[Pieces, Counter[str]]:
+def split_posts(posts: Sequence[str], language: str, clauses: bool = False) -> tuple[Pieces, Counter[str]]:
     """The samples that pass the filters, and how many each filter left out."""
     # Every rule is on here, whatever the model's own: a link or a handle is never split.
-    found, verdicts = _split(Scanner(language)(posts), _OWN_SHAPES[language])
+    found, verdicts = _split(Scanner(language)(posts), _OWN_SHAPES[language], clauses)
     texts = [posts[number][start:end] for number, start, end in zip(*found.T.tolist(), strict=True)]
     left_out = +Counter(dict(zip(FILTERS, verdicts[:_KEPT].tolist(), strict=True)))
     return Pieces(sample_ids(texts), objects(texts), found[:, 0], found[:, 1]), left_out
@@ -111,7 +113,18 @@ def _repost_mark_end(symbols: Codes, kinds: Bytes, unit: int, last: int) -> int:
 
 
 @inner
-def _sample_end(units: Units, post: int, first: int, own: int) -> int:
+def _has_clause_ahead(units: Units, first: int, last: int, own: int) -> bool:
+    """Whether enough letters follow for another sample, so that splitting here leaves no fragment."""
+    letters = 0
+    for unit in range(first, min(first + _CLAUSE_LOOK_AHEAD, last)):
+        letters += own >> units.shapes[unit] & 1
+        if letters == MIN_LETTERS or units.shapes[unit] == shapes.MENTION:
+            break
+    return letters == MIN_LETTERS
+
+
+@inner
+def _sample_end(units: Units, post: int, first: int, own: int, clauses: bool) -> int:
     """The unit after the sample that starts at `first`. A short sentence stays with the next one."""
     symbols, kinds, starts, ends = units.symbols, units.shapes, units.starts, units.ends
     last, letters, stopped, in_topic = int(units.bounds[post + 1]), 0, False, False
@@ -129,6 +142,10 @@ def _sample_end(units: Units, post: int, first: int, own: int) -> int:
         stopped = ends_thought or (stopped and role != _OTHER)
         pause = role == _PAUSE or (spaced and not own >> shapes.LATIN_LOWER & 1)
         ripe = stopped or (pause and ends[unit] - starts[first] >= LONG_SAMPLE)
+        if clauses and letters >= MIN_LETTERS and not ripe and units.gaps[unit] == CUT:
+            # A space after a Latin word or a number is often inside a name, as in iPhone 15.
+            paused = role == _PAUSE or kind == shapes.TOPIC_CLOSE or (pause and own >> kind & 1)
+            ripe = bool(paused) and _has_clause_ahead(units, following, last, own)
         if (
             (ripe and letters >= MIN_LETTERS and not in_topic and _role_of(symbols[following]) == _OTHER)
             or (spaced and units.codes[units.origins[post] + starts[following] - 1] == ord("\n"))
@@ -170,7 +187,7 @@ def _judge(units: Units, first: int, last: int, own: int) -> int:
 
 
 @kernel
-def _split(units: Units, own: int) -> tuple[Ints, Ints]:
+def _split(units: Units, own: int, clauses: bool) -> tuple[Ints, Ints]:
     """A row of post, start and end for each sample that is kept, and a count of each verdict."""
     symbols, kinds = units.symbols, units.shapes
     found = np.empty((len(kinds) // MIN_LETTERS, 3), np.int32)
@@ -183,7 +200,7 @@ def _split(units: Units, own: int) -> tuple[Ints, Ints]:
             if after_mark > unit or kinds[unit] >= shapes.URL or _role_of(symbols[unit]) != _OTHER:
                 unit = max(after_mark, unit + 1)
                 continue
-            end = following = _sample_end(units, post, unit, own)
+            end = following = _sample_end(units, post, unit, own, clauses)
             while kinds[end - 1] >= shapes.URL:
                 end -= 1
             verdict, row = _judge(units, unit, end, own), verdicts[_KEPT]

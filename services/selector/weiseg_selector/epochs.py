@@ -11,12 +11,12 @@ import numpy as np
 from weiseg.errors import WeisegError
 from weiseg.selection.candidates import Candidates
 from weiseg.selection.contexts import ContextTable
-from weiseg.selection.scoring import BATCH_SAMPLES, Scorer
+from weiseg.selection.scoring import BATCH_SAMPLES, Scorer, format_id
 from weiseg.selection.strategies import is_weighted
 from weiseg_selector.pools import Pool
 from weiseg_selector.storage.backend import redis_failures
 from weiseg_selector.storage.commit import Commit, Locks, locked, score_pairs
-from weiseg_selector.storage.records import pack_totals, unpack_contexts
+from weiseg_selector.storage.records import pack_sample, pack_totals, unpack_contexts
 from weiseg_selector.storage.store import Meta, Store, parse_id
 
 DRIFT = 0.25
@@ -28,23 +28,27 @@ MEMORY_SHARE = 0.9
 _WAIT_SECONDS = 600
 _CATCH_UP_ROUNDS = 8
 
-Batch = tuple[Candidates, bytes]
+ReadSamples = tuple[Candidates, bytes]
 """Samples, and their counts on arrival end to end."""
 
 log = logging.getLogger("weiseg.selector")
 
 
 def is_outdated(meta: Meta) -> bool:
-    """Whether there is a new model, or a deleted post is still in the counts."""
-    return meta["wanted_model"] != meta["model"] or meta.number("forgotten") != meta.number(
-        "forgotten_before"
+    """Whether there is a new model, a deleted post is still in the counts, or 0.1.0 scored the pool."""
+    return (
+        meta["wanted_model"] != meta["model"]
+        or meta.number("forgotten") != meta.number("forgotten_before")
+        or "sentences" in meta
     )
 
 
 def has_drifted(pool: Pool, meta: Meta, share: float) -> bool:
     """Until its first pick any arrival counts, so that a pool starts with the weights of all it holds."""
     allowed = share * meta.number("weighed") if meta.number("picked") else 0
-    return is_weighted(pool.settings) and meta.number("stored") - meta.number("stored_before") > allowed
+    arrived = meta.number("stored") - meta.number("stored_before")
+    # The scores that 0.1.0 gave are no bounds for today's.
+    return is_weighted(pool.settings) and (arrived > allowed or "sentences" in meta)
 
 
 def weigh_if_overdue(pool: Pool) -> None:
@@ -71,16 +75,18 @@ def _rescore(pool: Pool, locks: Locks) -> None:
     store, meta = pool.store, pool.store.meta()
     segmenter = pool.models.get(meta["wanted_model"]) or pool.scorer(meta).segmenter
     scorer = Scorer(segmenter, pool.settings)
+    if is_weighted(pool.settings) and "sentences" in meta:
+        _split_into_clauses(store, scorer, locks)
     given_up, counts = _counts_of_next_epoch(pool)
 
-    def analyse(pieces: Iterable[Sequence[int]]) -> Iterator[Batch]:
+    def analyse(pieces: Iterable[Sequence[int]]) -> Iterator[ReadSamples]:
         for ids in pieces:
             records = store.records(ids)
             texts = [record.text for record in records.values()]
             seen = b"".join([record.seen for record in records.values()])
             yield scorer.candidates(list(records), texts), seen
 
-    def write(batches: Sequence[Batch]) -> None:
+    def write(batches: Sequence[ReadSamples]) -> None:
         if not batches:
             return
         ids = np.concatenate([samples.ids for samples, _ in batches])
@@ -116,10 +122,30 @@ def _rescore(pool: Pool, locks: Locks) -> None:
             "forgotten_before": meta.number("forgotten"),
         }
         commit.step("HSET", "meta", [part for field in started.items() for part in field])
+        commit.step("HDEL", "meta", ["sentences"])
         commit.apply()
     log.info(
         "epoch started", extra={"pool": store.name, "epoch": started["epoch"], "model": started["model"]}
     )
+
+
+def _split_into_clauses(store: Store, scorer: Scorer, locks: Locks) -> None:
+    """A pool from 0.1.0 holds sentences, and its clauses should compete with those that arrive now."""
+    for ids in list(_waiting_ids(store)):
+        records = list(store.records(ids).items())
+        pieces, _ = scorer.split([record.text for _, record in records])
+        clauses: dict[int, list[str | bytes]] = {}
+        for key, text, row, offset in zip(*(column.tolist() for column in pieces), strict=True):
+            whole_key, whole = records[row]
+            if key != whole_key:
+                seen = whole.seen[2 * offset : 2 * (offset + len(text))]
+                record = pack_sample(text, whole.post_key, whole.offset + offset, seen)
+                clauses.setdefault(whole_key, []).extend((format_id(key), record))
+        with locked(store) as pool_lock:
+            commit = Commit(store, {**locks, **pool_lock})
+            for whole_key, arguments in clauses.items():
+                commit.step("SPLIT", "", [format_id(whole_key), *arguments])
+            commit.apply(memory_share=MEMORY_SHARE)
 
 
 def _discard_next(store: Store, locks: Locks) -> None:

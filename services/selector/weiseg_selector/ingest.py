@@ -12,7 +12,7 @@ import numpy as np
 from weiseg.kernels.arrays import Doubles
 from weiseg.selection.candidates import Candidates
 from weiseg.selection.contexts import counts_on_arrival, unpack_counts
-from weiseg.selection.splitting import Pieces, split_posts
+from weiseg.selection.splitting import Pieces
 from weiseg.v1 import selector_pb2 as pb
 from weiseg_selector import languages
 from weiseg_selector.forgetting import repeats
@@ -79,7 +79,7 @@ class IncomingPosts:
         scorer = pool.scorer(meta)
         forgotten = pool.forgotten(meta).find_in_posts(self._posts)
         texts = ["" if at in forgotten else text for at, text in enumerate(self._texts)]
-        found, left_out = split_posts(texts, scorer.language)
+        found, left_out = scorer.split(texts)
         if left_out["script"]:
             languages.check(texts, scorer.language, pool.other_language(meta))
         left_out["fragment"] -= len(forgotten)

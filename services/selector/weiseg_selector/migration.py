@@ -26,7 +26,7 @@ def migrate(store: Store, model_language: str) -> None:
         commit.set_fields("labels", {key: one.SerializeToString() for key, one in standing.items()})
         commit.increase("label_authors", Counter(label.annotator for label in standing.values()))
         commit.step("UNLINK", "replaced")
-        commit.step("HSET", "meta", ("format", 2, "id", store.uid, "language", language))
+        commit.step("HSET", "meta", ("format", 2, "id", store.uid, "language", language, "sentences", 1))
         commit.apply(freeing=True)
 
 

@@ -13,7 +13,7 @@ from weiseg.selection.contexts import ContextTable
 FORMAT_VERSION = 2
 
 _SAMPLE_HEAD = struct.Struct("<8sII")
-_TOTAL = np.dtype([("context", "<u8"), ("entropy", "<f8")])
+_TOTAL = np.dtype([("context", "<u8"), ("doubt", "<f8")])
 _PICK = np.dtype([("id", "<u8"), ("score", "<f8")])
 
 
@@ -57,7 +57,7 @@ def pack_totals(totals: ContextTable) -> bytes:
 
 def unpack_totals(packed: bytes) -> ContextTable:
     rows = np.frombuffer(packed, _TOTAL)
-    return ContextTable(rows["context"], rows["entropy"])
+    return ContextTable(rows["context"], rows["doubt"])
 
 
 def pack_picks(scores: dict[int, float]) -> bytes:

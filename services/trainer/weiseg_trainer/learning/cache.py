@@ -2,7 +2,6 @@
 
 import hashlib
 import os
-import tempfile
 from collections.abc import Callable, Iterable, Mapping
 from importlib.metadata import version
 from pathlib import Path
@@ -10,6 +9,9 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+
+from weiseg.system.folders import private_folder
+from weiseg.system.writing import whole_file
 
 Arrays = Mapping[str, NDArray[Any]]
 
@@ -39,9 +41,7 @@ class Cache:
             with np.load(path) as stored:
                 return dict(stored)
         arrays = compute()
-        self.folder.mkdir(parents=True, exist_ok=True, mode=0o700)
-        with tempfile.TemporaryDirectory(dir=self.folder) as scratch:
-            draft = Path(scratch) / path.name
-            np.savez(draft, allow_pickle=False, **arrays)
-            draft.replace(path)
+        private_folder(self.folder)
+        with whole_file(path) as file:
+            np.savez(file, allow_pickle=False, **arrays)
         return arrays

@@ -32,6 +32,13 @@ _SAMPLE_POSTS, _SAMPLE_POST_CHARACTERS = 3000, 200
 def train(corpus: Corpus, recipe: Recipe, out: Path, report: Report = lambda _: None) -> Bundle:
     """Trains a new model, or teaches the labels to `recipe.init`, and writes the bundle to `out`."""
     require_vacant(out)
+    bundle = write_bundle(out, *train_draft(corpus, recipe, report))
+    report(Progress("done", f"model {bundle.id}", 1.0, bundle.manifest.dev_scores.get("f1")))
+    return bundle
+
+
+def train_draft(corpus: Corpus, recipe: Recipe, report: Report = lambda _: None) -> Draft:
+    """The same model, in memory."""
     base = Bundle.open(recipe.init) if recipe.init else None
     _check(corpus, recipe, base)
     dev = corpus.dev
@@ -49,9 +56,7 @@ def train(corpus: Corpus, recipe: Recipe, out: Path, report: Report = lambda _: 
         dev_scores={name: round(value, 2) for name, value in scores.items() if value is not None},
         credits=[*draft.manifest.credits, *recipe.credits],
     )
-    bundle = write_bundle(out, manifest, draft.contents)
-    report(Progress("done", f"model {bundle.id}", 1.0, scores.get("f1")))
-    return bundle
+    return draft._replace(manifest=manifest)
 
 
 def _continue(
@@ -69,13 +74,14 @@ def _continue(
         if base.manifest.rules[rule]:
             report(Progress("rules", f"{broken} labels break the rule {rule}, which the model keeps"))
     is_large = bool(replay) and _characters(labels) >= _RETRAINING_SHARE * _characters(replay)
-    if base.manifest.replays_example:
+    drops_network = recipe.preset == "crf" and base.manifest.settings["network"]
+    retrains = labels and (recipe.epochs or drops_network or (is_large and not base.manifest.replays_example))
+    if base.manifest.replays_example and (retrains or not dev or not corpus.raw):
         example = example_corpus()
-        replay, dev, is_large = [*replay, *example.train], dev or example.dev, False
+        replay, dev = [*replay, *example.train], dev or example.dev
 
     draft = Draft.of(base)
-    drops_network = recipe.preset == "crf" and base.manifest.settings["network"]
-    if labels and (is_large or recipe.epochs or drops_network):
+    if retrains:
         draft = continue_scorers(base, replace(corpus, replay=replay), dev or labels, recipe, report)
     model, raw = Segmenter(draft.bundle()), RawText(corpus.raw, recipe.language, corpus.encoding)
     sample, words = _sample(raw, replay, recipe.seed), learn_words(model, labels, given)

@@ -66,7 +66,9 @@ def spread(values: Sequence[float]) -> str:
 
 def summary(curves: Sequence[Curve]) -> str:
     """A Markdown table that also reads well as it is."""
-    rows = [["Strategy", "F1", *map(str.title, COSTS), "Random needs", "Per character", "Per question"]]
+    rows = [
+        ["Strategy", "F1", "Gain", *map(str.title, COSTS), "Random needs", "Per character", "Per question"]
+    ]
     for name, own in savings(curves).items():
         bound = "" if all(one.matched for one in own) else "over "
         points, needed = [one.point for one in own], [one.random_characters for one in own]
@@ -78,6 +80,7 @@ def summary(curves: Sequence[Curve]) -> str:
             [
                 name,
                 spread(scores),
+                spread([one.points[-1].f1 - one.points[0].f1 for one in by_strategy(curves)[name]]),
                 *(f"{mean(cost):,.0f}" for cost in costs),
                 f"{bound}{mean(needed):,.0f}",
                 *(f"{bound}{spread(ratio)}×" for ratio in ratios),

@@ -7,6 +7,7 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter
 
+from weiseg.system.writing import whole_file
 from weiseg_trainer.simulation.curves import COSTS, RANDOM, Curve, by_strategy
 
 
@@ -27,4 +28,5 @@ def plot(curves: Sequence[Curve], path: Path) -> None:
         panel.grid(alpha=0.3)
     panels[0].set_ylabel("F1")
     panels[-1].legend(loc="lower right")
-    figure.savefig(path, dpi=100)
+    with whole_file(path) as file:
+        figure.savefig(file, dpi=100)

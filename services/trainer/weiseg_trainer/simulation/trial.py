@@ -1,6 +1,7 @@
 """Algorithm 2 of Zhang et al. on one random split of a gold corpus, with the real pool and trainer."""
 
 import random
+import tempfile
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
@@ -16,7 +17,7 @@ from weiseg.selection.local import LocalPool
 from weiseg.selection.settings import Budget, Settings
 from weiseg_trainer.learning.cache import digest, digest_files
 from weiseg_trainer.learning.recipe import Corpus, Recipe
-from weiseg_trainer.learning.train import train
+from weiseg_trainer.learning.train import train, train_draft
 from weiseg_trainer.simulation import person
 from weiseg_trainer.simulation.curves import RANDOM, Curve, Point
 
@@ -29,23 +30,30 @@ class Round(NamedTuple):
 
 @dataclass(frozen=True)
 class Trial:
-    """A first model learns from `corpus.gold`, and asks for labels from `pool`."""
+    """The first model is `recipe.init`, or learns from `corpus.gold`. It asks for labels from `pool`."""
 
     corpus: Corpus
     pool: Sequence[Sentence]
     scored: Sequence[Sentence]
     recipe: Recipe
     models: Path
-    """Keeps each model under a hash of what went into it, so that none is trained twice."""
+    """Keeps each new model under a hash of what went into it, so that none is trained twice."""
     whole: bool = False
     """Whether each sentence is one sample, as in the paper. If not, it is split and filtered as a post is."""
 
     def model(self, labelled: Sequence[Sentence]) -> Segmenter:
-        corpus = self.corpus
+        corpus = replace(self.corpus, gold=labelled)
+        if self.recipe.init and not (labelled or corpus.words):
+            return Segmenter.load(self.recipe.init)
+        if self.recipe.init:
+            with tempfile.TemporaryDirectory() as scratch:  # a server's round reads the pool's posts too
+                posts = Path(scratch) / "posts.txt"
+                posts.write_text("".join(one.text + "\n" for one in self.pool), corpus.encoding)
+                return Segmenter(train_draft(replace(corpus, raw=[*corpus.raw, posts]), self.recipe).bundle())
         files = digest_files(corpus.raw), digest_files(corpus.words)
         folder = self.models / digest(labelled, corpus.dev, files, self.recipe, self.recipe.settings)
         if not folder.exists():
-            train(replace(corpus, gold=labelled), self.recipe, folder)
+            train(corpus, self.recipe, folder)
         return Segmenter.load(folder)
 
     def rounds(self, settings: Settings, budget_after: Callable[[Point], Budget]) -> Iterator[Round]:
@@ -67,7 +75,8 @@ class Trial:
             characters += sum(len(pick.text) for pick in picks)
             questions += sum(len(person.questions(pick, settings.quick)) for pick in picks)
             model = self.model(labelled)
-            pool.set_model(model)
+            if settings.strategy != RANDOM:
+                pool.set_model(model)
 
     def play(self, settings: Settings, budget: Budget, rounds: int) -> Iterator[Round]:
         return islice(self.rounds(settings, lambda _: budget), rounds + 1)
@@ -89,13 +98,15 @@ def draw_trial(corpus: Corpus, start: int, recipe: Recipe, models: Path, whole: 
     """Splits at random by the recipe's seed. No text is on two sides, and partial labels are left out."""
     gold = list({one.text: one for one in corpus.gold if one.spans and not one.unknown}.values())
     random.Random(recipe.seed).shuffle(gold)
-    dev = gold[: len(gold) // 10] if corpus.dev is None else corpus.dev
+    dev = gold[: len(gold) // 5] if corpus.dev is None else corpus.dev
+    if not dev:
+        raise InvalidInputError("there are too few fully labelled sentences to hold some out for scoring")
     held_out = {sentence.text for sentence in dev}
     gold = [sentence for sentence in gold if sentence.text not in held_out]
     if len(gold) <= start:
         raise InvalidInputError(
             f"there are {len(gold):,} distinct, fully labelled sentences outside the dev set,"
-            f" which leaves none to select after starting from {start:,}; lower --start"
+            f" which leaves none to select after starting from {start:,}" + "; lower --start" * bool(start)
         )
     return Trial(replace(corpus, gold=gold[:start], dev=dev), gold[start:], dev, recipe, models, whole)
 

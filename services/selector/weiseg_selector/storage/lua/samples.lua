@@ -83,6 +83,25 @@ function operation.RESCORE(first, last)
   bulk('ZADD', key.next, scores)
 end
 
+-- Arguments: a waiting sample's id, then the id and the record of each of its clauses, which take its place.
+-- One that was ever handed out, or is in the test queue, stays whole.
+-- The clauses have no score until the next index.
+function operation.SPLIT(first, last)
+  local whole = ARGV[first]
+  if not call('ZSCORE', key.index, whole) then return end
+  if call('ZSCORE', key.random, whole) then return end
+  if call('HEXISTS', key.counted, whole) + call('HEXISTS', key.versions, whole) > 0 then return end
+  for at = first + 1, last, 2 do
+    if call('HSETNX', key.samples, ARGV[at], ARGV[at + 1]) == 1 then
+      call('HINCRBY', key.siblings, post_key(ARGV[at + 1]), 1)
+      call('ZADD', key.index, '+inf', ARGV[at])
+    end
+  end
+  call('ZREM', key.index, whole)
+  call('ZREM', key.next, whole)
+  drop({ whole })
+end
+
 -- Makes the next index the current one, and ends the rescoring.
 function operation.SWAP()
   call('UNLINK', key.index, key.rescoring)
