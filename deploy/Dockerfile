@@ -4,17 +4,19 @@ ARG PYTHON_IMAGE=python:3.11-slim-bookworm
 
 FROM $PYTHON_IMAGE AS base-packages
 RUN python3 -m venv /opt/weiseg
-ENV PATH=/opt/weiseg/bin:$PATH
+ENV PATH=/opt/weiseg/bin:$PATH PIP_NO_CACHE_DIR=1
 WORKDIR /src
 COPY . .
-RUN python3 -m pip wheel --no-deps --wheel-dir dist .
+# This compiles the kernels, which suit only the version of numba that compiled them.
+RUN PIP_CONSTRAINT=$PWD/constraints.txt PIP_BUILD_CONSTRAINT=$PWD/constraints.txt \
+    python3 -m pip wheel --no-deps --wheel-dir dist .
 RUN python3 -m pip install --constraint constraints.txt dist/*.whl
 
 FROM base-packages AS train-packages
 # Empty means pip's own index, whose build for Linux brings CUDA.
 ARG TORCH_INDEX=https://download.pytorch.org/whl/cpu
 RUN python3 -m pip install --constraint constraints.txt --no-deps ${TORCH_INDEX:+--index-url $TORCH_INDEX} torch
-RUN python3 -m pip install --constraint constraints.txt '.[train]'
+RUN python3 -m pip install --constraint constraints.txt "$(echo dist/*.whl)[train]"
 
 # The root can be read-only: a service writes only under /data and /tmp.
 FROM $PYTHON_IMAGE AS runtime

@@ -73,7 +73,7 @@ class Running(Program):
         variables = (image.env if image else {}) | container.env
         self.env = {name: self._localised(value) for name, value in variables.items() if name != "PATH"}
         self.env["PATH"] = image.path if image else f"{BIN}:{os.environ['PATH']}"
-        if image:  # One cache for all, or each container would compile the kernels again.
+        if image:  # One cache for all, for the few kernels that only training uses.
             Path(self.env["NUMBA_CACHE_DIR"]).symlink_to(kernels)
         command = list(map(self._localised, container.command))
         super().__init__(folder, command, self.env, lambda: all(map(self.passes, container.probes)))

@@ -62,10 +62,12 @@ def copy_context(folder):
     ignored = shutil.ignore_patterns(*(line.removeprefix("**/") for line in lines[1:] if line[0] != "!"))
     folder.mkdir()
     for path in (path for line in lines if line[0] == "!" for path in ROOT.glob(line[1:])):
+        target = folder / path.relative_to(ROOT)
+        target.parent.mkdir(exist_ok=True)
         if path.is_dir():
-            shutil.copytree(path, folder / path.name, ignore=ignored)
+            shutil.copytree(path, target, ignore=ignored)
         else:
-            shutil.copy(path, folder)
+            shutil.copy(path, target)
 
 
 class Images(dict):
@@ -89,7 +91,7 @@ class Images(dict):
 
     def _apply(self, image, instruction, argument):
         match instruction, argument.split():
-            case "RUN", ["python3", *_]:
+            case "RUN", words if "python3" in words:
                 image.install(argument)
             case "RUN", ["useradd", *_]:
                 pass  # it would change this machine

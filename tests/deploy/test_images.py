@@ -9,16 +9,17 @@ pytestmark = [pytest.mark.deploy, pytest.mark.timeout(900)]
 
 
 @pytest.fixture
-def call(tmp_path, kernels):
+def call(tmp_path):
     def call(image, *command, stdin=""):
-        env = {"PATH": image.path, "HOME": str(tmp_path), "NUMBA_CACHE_DIR": str(kernels)}
+        env = {"PATH": image.path, "HOME": str(tmp_path), "NUMBA_CACHE_DIR": str(tmp_path / "kernels")}
         return run(*command, env=env, cwd=tmp_path, stdin=stdin)
 
     return call
 
 
-def segments_with_the_shipped_model(call, image):
-    return call(image, "weiseg", "segment", stdin="@小鹿 我们喜欢音乐\n") == "@小鹿 我们 喜欢 音乐\n"
+def segments_without_compiling(call, image, tmp_path):
+    words = call(image, "weiseg", "segment", stdin="@小鹿 我们喜欢音乐\n")
+    return words == "@小鹿 我们 喜欢 音乐\n" and not (tmp_path / "kernels").exists()
 
 
 @pytest.mark.parametrize("name", SERVICES)
@@ -32,10 +33,10 @@ def test_a_target_serves_as_a_plain_user_and_only_the_trainers_has_torch(images,
     assert ("torch" in installed) == (name == "trainer")
 
 
-def test_the_wheel_is_under_30_mb_and_segments(images, call):
+def test_the_wheel_is_under_40_mb_and_segments_without_compiling(images, call, tmp_path):
     (wheel,) = (images["base-packages"].workdir / "dist").iterdir()
-    assert wheel.stat().st_size < 30e6
-    assert segments_with_the_shipped_model(call, images["segmenter"])
+    assert wheel.stat().st_size < 40e6
+    assert segments_without_compiling(call, images["segmenter"], tmp_path)
 
 
 def test_the_trainer_has_the_corpus_that_retraining_replays(images, call):
@@ -47,4 +48,4 @@ def test_the_last_commit_installs_from_git_and_segments(images, call, tmp_path):
     image = images["base-packages"].copy(tmp_path / "venv")  # for its dependencies
     image.install("python3 -m pip uninstall --yes weiseg")
     image.install(f"python3 -m pip install git+{ROOT.as_uri()}")
-    assert segments_with_the_shipped_model(call, image)
+    assert segments_without_compiling(call, image, tmp_path)
