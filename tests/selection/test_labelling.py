@@ -104,7 +104,7 @@ def test_returning_skipping_and_rejecting(client, new_pool):
 
 
 def test_the_test_set_is_random_bounded_full_and_apart(client, new_pool, stored):
-    pool, other = (new_pool(POSTS, strategy=strategy, test_size=10) for strategy in ("max", "value"))
+    pool, other = (new_pool(POSTS, strategy=strategy, test_size=10) for strategy in ("max", "avg"))
     drawn = client.select(50, pool, test=True)
     assert len(drawn.samples) == 10 and all(sample.test for sample in drawn.samples)
     assert ids(drawn) == ids(client.select(50, other, test=True))
