@@ -10,7 +10,7 @@ import pytest
 from tests.support.corpus import BUNDLE_FORMAT_1, example_sentences
 from tests.support.processes import run_weiseg
 from weiseg import Dictionary, Entry, Segmenter
-from weiseg.analysis.blind import BlindComparison
+from weiseg.analysis.blind import BlindComparison, unlabelled
 from weiseg.analysis.diff import changed_posts, diff_models
 from weiseg.analysis.gain import compare_scores, with_interval
 from weiseg.analysis.places import find_places, spans_of
@@ -153,6 +153,11 @@ def test_blind_answers_estimate_the_gain_that_full_labels_show(zh):
     done = set(list(answers)[5:])
     rest = blind.draw(old, new, [item.text for item in gold], 1000, done).questions
     assert {question.id for question in rest} == answers.keys() - done
+
+
+def test_posts_that_hold_a_label_are_not_judged():
+    posts = [Post("我说，今天下雨了。"), Post("今天下雨吗"), Post("")]
+    assert list(unlabelled(posts, [label("今天 下雨 了"), label("今天")])) == posts[1:]
 
 
 def test_the_command_names_every_changed_post(zh, weak, tmp_path):

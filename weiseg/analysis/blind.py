@@ -7,7 +7,8 @@ bears on the difference, so a hundred answers can show a gain that thousands of 
 import hmac
 import random
 import re
-from collections.abc import Container, Iterable, Mapping
+from collections import defaultdict
+from collections.abc import Container, Iterable, Iterator, Mapping
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -15,11 +16,14 @@ import numpy as np
 from weiseg.analysis.diff import Words, in_batches
 from weiseg.analysis.gain import ERRORS_OF_ONE_GAP, Gain, with_interval
 from weiseg.analysis.places import Excerpt, Place, find_places
+from weiseg.data.sentence import Sentence
 from weiseg.errors import InvalidInputError
 from weiseg.segmenter import Segmenter
 from weiseg.selection.items import Post
 
 Choice = Literal["first", "second", "tie"]
+
+_START = 4  # Labels are looked up by so many characters. A shorter one is a word, not a sample.
 
 # An id ends with its place's word count, so that answers can be kept and weighed without any text.
 _QUESTION_ID = re.compile(r"[0-9a-f]{16}-([1-9][0-9]{0,5})")
@@ -43,6 +47,19 @@ class Estimate(NamedTuple):
     old_better_count: int
     tie_count: int
     gain: Gain | None
+
+
+def unlabelled(posts: Iterable[Post], labels: Iterable[Sentence]) -> Iterator[Post]:
+    """The posts that hold no label's text. In the others, a model that learned the labels always wins."""
+    by_start: dict[str, list[str]] = defaultdict(list)
+    for text in {label.text for label in labels if len(label.text) >= _START}:
+        by_start[text[:_START]].append(text)
+    for post in posts:
+        starts = (
+            by_start.keys() & {post.text[i : i + _START] for i in range(len(post.text))} if by_start else ()
+        )
+        if not any(text in post.text for start in starts for text in by_start[start]):
+            yield post
 
 
 class BlindComparison:

@@ -89,6 +89,7 @@ def diff(
         _compare_on_server(trainer, old, new, pool or "default", posts, top, as_json, judge)
         return
 
+    from weiseg.analysis.blind import unlabelled
     from weiseg.analysis.diff import changed_posts, diff_models
     from weiseg.cli.judging import judge_here
     from weiseg.decoding.dictionary import Dictionary
@@ -100,13 +101,14 @@ def diff(
     words = Dictionary(entry for path in user_dicts for entry in read_words(path, words_encoding))
     before, after = (_load(model, trainer).with_options([words]) for model in (old, new))
     named = _named(posts if labels or test else posts.or_stdin())
+    language = after.bundle.manifest.language
+    taught = [label for path in labels for label in read_labels(path, language, posts.encoding)]
     if changed:
         report.write_lines(post.id for post in changed_posts(before, after, named, search))
     elif judge:
-        report.write_lines([report.estimate_line(judge_here(before, after, named, judge, answers))])
+        fresh = unlabelled(named, (label.sentence for label in taught))
+        report.write_lines([report.estimate_line(judge_here(before, after, fresh, judge, answers))])
     else:
-        language = after.bundle.manifest.language
-        taught = [label for path in labels for label in read_labels(path, language, posts.encoding)]
         gold = [sentence for path in test for sentence in read_gold(path, language, posts.encoding)]
         result = diff_models(before, after, named, taught, gold)
         message = diff_message(result, top)

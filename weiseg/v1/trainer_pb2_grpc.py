@@ -236,7 +236,8 @@ class TrainerServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def DrawBlindQuestions(self, request, context):
-        """Draws at random places in a pool's posts where two models differ, and hides which model is which.
+        """Draws at random places where two models differ, and hides which model is which. They come from the
+        pool's posts that hold no training label.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

@@ -59,7 +59,9 @@ class TrainerServiceStub:
     DiffModels: _grpc.UnaryUnaryMultiCallable[_trainer_pb2.DiffModelsRequest, _trainer_pb2.DiffModelsResponse]
     """Compares two models on a pool's posts and labels, or on the caller's texts. It takes a few seconds."""
     DrawBlindQuestions: _grpc.UnaryUnaryMultiCallable[_trainer_pb2.DrawBlindQuestionsRequest, _trainer_pb2.DrawBlindQuestionsResponse]
-    """Draws at random places in a pool's posts where two models differ, and hides which model is which."""
+    """Draws at random places where two models differ, and hides which model is which. They come from the
+    pool's posts that hold no training label.
+    """
     AnswerBlindQuestions: _grpc.UnaryUnaryMultiCallable[_trainer_pb2.AnswerBlindQuestionsRequest, _trainer_pb2.AnswerBlindQuestionsResponse]
     """Stores a person's answers to such questions. A second answer to a question replaces the first."""
     GetBlindEstimate: _grpc.UnaryUnaryMultiCallable[_trainer_pb2.GetBlindEstimateRequest, _trainer_pb2.GetBlindEstimateResponse]
@@ -138,7 +140,9 @@ class TrainerServiceAsyncStub(TrainerServiceStub):
     DiffModels: _aio.UnaryUnaryMultiCallable[_trainer_pb2.DiffModelsRequest, _trainer_pb2.DiffModelsResponse]  # type: ignore[assignment]
     """Compares two models on a pool's posts and labels, or on the caller's texts. It takes a few seconds."""
     DrawBlindQuestions: _aio.UnaryUnaryMultiCallable[_trainer_pb2.DrawBlindQuestionsRequest, _trainer_pb2.DrawBlindQuestionsResponse]  # type: ignore[assignment]
-    """Draws at random places in a pool's posts where two models differ, and hides which model is which."""
+    """Draws at random places where two models differ, and hides which model is which. They come from the
+    pool's posts that hold no training label.
+    """
     AnswerBlindQuestions: _aio.UnaryUnaryMultiCallable[_trainer_pb2.AnswerBlindQuestionsRequest, _trainer_pb2.AnswerBlindQuestionsResponse]  # type: ignore[assignment]
     """Stores a person's answers to such questions. A second answer to a question replaces the first."""
     GetBlindEstimate: _aio.UnaryUnaryMultiCallable[_trainer_pb2.GetBlindEstimateRequest, _trainer_pb2.GetBlindEstimateResponse]  # type: ignore[assignment]
@@ -250,7 +254,9 @@ class TrainerServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _trainer_pb2.DrawBlindQuestionsRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_trainer_pb2.DrawBlindQuestionsResponse, _abc.Awaitable[_trainer_pb2.DrawBlindQuestionsResponse]]:
-        """Draws at random places in a pool's posts where two models differ, and hides which model is which."""
+        """Draws at random places where two models differ, and hides which model is which. They come from the
+        pool's posts that hold no training label.
+        """
 
     @_abc_1.abstractmethod
     def AnswerBlindQuestions(

@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import NamedTuple, TypeVar
 
-from weiseg.analysis.blind import BlindComparison, word_count_of
+from weiseg.analysis.blind import BlindComparison, unlabelled, word_count_of
 from weiseg.analysis.diff import diff_models
 from weiseg.data.checks import DEFAULT_NAME, check_limit, check_name
 from weiseg.errors import InvalidInputError, NotFoundError
@@ -68,7 +68,8 @@ class Comparisons:
             with self._store.edit() as catalog:
                 catalog.blind_answers[pair.key].key = secrets.token_bytes(16)
                 check_limit("blind comparisons", len(catalog.blind_answers), MAX_BLIND_COMPARISONS)
-        posts = await self._pools.posts(await self._pools.of_channel(pair.channel, pair.new.language))
+        pools = await self._pools.of_channel(pair.channel, pair.new.language)
+        posts = unlabelled(await self._pools.posts(pools), (await self._pools.labels(pools)).train)
         answers = _answers(self._store.catalog, pair)
         blind, answered = BlindComparison(answers.key), set(answers.choices)
         draw = await self._compare(pair, partial(blind.draw, posts=posts, count=count, answered=answered))

@@ -7,7 +7,7 @@ from weiseg.analysis.gain import ScoreComparison
 from weiseg.v1 import trainer_pb2 as pb
 
 MIN_LEARNED_SHARE = 0.75
-MAX_DEV_LOSS = 0.5
+MAX_DEV_LOSS = 0.3
 MAX_UNEXPLAINED = 0.3
 MAX_CRF_LOSS = 2.0
 """The last three are in points of F1."""
