@@ -1,5 +1,6 @@
 """Backup, restore and migration. Each `store-format-N` is a real backup that later code must still open."""
 
+import asyncio
 import json
 import shutil
 
@@ -12,6 +13,7 @@ from weiseg.client.trainer import TrainerClient
 from weiseg.errors import DamagedBundleError, InvalidInputError, PreconditionError
 from weiseg.v1.selector_pb2 import Pool
 from weiseg.wire.transfer import files_under
+from weiseg_trainer.backups import restore, snapshot
 from weiseg_trainer.curves import read_record, record_of
 from weiseg_trainer.store import Store
 
@@ -94,3 +96,12 @@ def test_a_data_folder_of_format_1_opens_whole(small_bundle, tmp_path):
     with store.edit() as catalog:
         record_of(catalog, pool)
     assert read_record(store.catalog, pool) == record and not read_record(store.catalog, successor).rounds
+
+
+def test_a_backup_of_format_2_is_restored_and_made_again(tmp_path):
+    fixture, store = STORE_FORMAT_1.with_name("store-format-2"), Store(tmp_path / "trainer")
+    asyncio.run(restore(store, shutil.copytree(fixture, tmp_path / "sent")))
+    assert store.catalog.pinned_model_ids and store.catalog.blind_answers
+    with store.scratch() as folder:
+        snapshot(store, folder)
+        assert content(folder) == content(fixture)

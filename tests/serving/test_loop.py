@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 
 from tests.support.corpus import BUNDLE_FORMAT_1, Person, example_sentences
+from tests.support.encoders import write_tiny_encoder
 from tests.support.processes import Server, eventually, free_port, run_weiseg
 from weiseg import Segmenter
 from weiseg.client.segmenter import SegmenterClient
@@ -80,7 +81,14 @@ def suite(tmp_path_factory, redis_server, small_bundle):
     with Server(
         folder / "selector", "selector", "--redis", f"{redis_server.url}/7", *following, **options
     ) as selector:
-        fetching = ("--selector", selector.wait().address, "--policy-interval", 0.1, "--teacher", folder)
+        fetching = (
+            "--selector",
+            selector.wait().address,
+            "--policy-interval",
+            0.1,
+            "--teacher",
+            folder / "encoder",
+        )
         with (
             Server(folder / "trainer", "trainer", *fetching, port=port, **options) as trainer,
             Server(
@@ -182,7 +190,7 @@ def test_a_round_from_zh_learns_from_the_whole_channel_and_keeps_the_rules(suite
         Sentence(f"@{name} 好[哈哈]", ((0, 1), (1, 3), (4, 5), (5, 6), (6, 8), (8, 9)))
         for name in ("小鹿", "阿福", "大熊")
     ]
-    tea = labels("新 到 的 云顶雾芽 很 香", "云顶雾芽 是 绿茶", "我 爱 喝 云顶雾芽", "两 斤 云顶雾芽")
+    tea = labels("新 到 的 云顶雾芽 很 香", "云顶雾芽 是 绿茶")
     drinks = labels("来 一 杯 青柠气泡", "青柠气泡 真 好喝", "买 了 青柠气泡", "青柠气泡 卖 完 了")
     shop = labels("山海茶铺 开业 了", "去 山海茶铺 看看", "山海茶铺 在 哪儿", "路过 山海茶铺")
     posts = [Post("今天又去喝了云顶雾芽，真不错", "tea")]
@@ -193,7 +201,7 @@ def test_a_round_from_zh_learns_from_the_whole_channel_and_keeps_the_rules(suite
 
     shown = suite.run("models", "retrain", "--pool", "teas", "--no-promote")
     (point,) = suite.trainer.learning_curve("drinks").rounds
-    assert (point.pools, point.label_count, point.word_count) == (["drinks", "teas"], 15, 1)
+    assert (point.pools, point.label_count, point.word_count) == (["drinks", "teas"], 13, 1)
     assert point.decision == pb.DECISION_HELD_ON_REQUEST and not point.promoted
     assert "-> 云顶雾芽" in shown and "又去喝了[云顶雾芽]，真不错  (tea)" in shown, shown
     assert "it would have been promoted" in shown and "comes out as @小鹿  (a rule decides this)" in shown
@@ -213,6 +221,19 @@ def test_a_round_from_an_uploaded_model_keeps_its_crf_and_needs_no_test_label(su
     assert point.decision == pb.DECISION_PROMOTED_LEARNED and "nothing points to harm" in point.reason
     assert crf_loss(uploaded, suite.load(point.model_id, tmp_path), texts("news", 100)) < 0.5
     assert suite.trainer_server.metric("weiseg_trainer_rounds_total", decision="promoted_learned") >= 1
+
+
+def test_a_teacher_reads_the_pools_posts_and_leaves_none_behind(suite):
+    posts = texts("sport", 30)
+    write_tiny_encoder(suite.trainer_server.folder.parent / "encoder", posts)
+    suite.trainer.promote(suite.trainer.upload_model(Bundle.open(BUNDLE_FORMAT_1)).model.id, "taught")
+    suite.pool("taught", posts=posts, labels=example_sentences("chat", 5))
+    updates = [
+        update.job for update in suite.trainer.watch_job(suite.trainer.retrain("taught", teacher=True).job.id)
+    ]
+    assert check_succeeded(updates[-1]).round.teacher and "teacher" in {job.stage for job in updates}
+    assert not any(suite.trainer_holds(post[:8]) for post in posts)
+    assert not any((suite.trainer_server.data_dir / "trainer" / "scratch").iterdir())
 
 
 def test_a_spoilt_crf_is_noticed(library, tmp_path):

@@ -41,11 +41,10 @@ def diff_fields(diff: pb.ModelDiff) -> dict[str, Any]:
 def diff_lines(diff: pb.ModelDiff, *, has_labels: bool, top: int) -> Iterator[str]:
     yield f"From {diff.old_model_id} to {diff.new_model_id}"
     changed, share = diff.changed_post_count, diff.changed_post_count / max(diff.post_count, 1)
-    unexplained = f", {diff.unexplained_post_count:,} of them in a way that no label explains"
-    yield (
-        f"Posts: {changed:,} of {diff.post_count:,} changed ({share:.1%})"
-        f"{unexplained if has_labels and changed else ''}"
-    )
+    line = f"Posts: {changed:,} of {diff.post_count:,} changed ({share:.1%})"
+    if has_labels and diff.unexplained_post_count:
+        line += f", {diff.unexplained_post_count:,} of them in a way that no label explains"
+    yield line
     if has_labels:
         lost = f"; {diff.lost_count:,} labelled places were right before and are wrong now"
         learned = f"{diff.learned_count:,} of {diff.correction_count:,} learned"

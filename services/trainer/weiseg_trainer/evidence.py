@@ -38,7 +38,7 @@ def gather_evidence(
     """`diff` is of the served model and the new one. Training must not have read `unseen_posts`."""
     new, served, base, rolled_back = models
     unseen = diff_posts(served, new, unseen_posts, LabelledGaps(label.sentence for label in taught))
-    texts = [*unseen_posts, *(sentence.text for sentence in (*test, *dev))][:_CRF_TEXTS]
+    texts = [*unseen_posts, *(sentence.text for sentence in test)][:_CRF_TEXTS]
     return Evidence(
         test=diff.test,
         corrections=diff.corrections,

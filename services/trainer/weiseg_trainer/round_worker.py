@@ -23,6 +23,7 @@ from weiseg_trainer.promotion import decide
 from weiseg_trainer.specs import RoundSpec
 
 _MAX_DEV_SENTENCES = 2000
+_MIN_UNSEEN_POSTS = 300
 
 
 def run_round(spec: RoundSpec, folder: Path, report: Report) -> Round:
@@ -60,13 +61,17 @@ def run_round(spec: RoundSpec, folder: Path, report: Report) -> Round:
     models = Contenders(load(str(folder / "model")), load(spec.served), load(spec.base), rolled_back)
     taught, seen = labels.taught(), set(read_posts)
     diff = diff_models(models.served, models.new, spec.compared_posts, taught, labels.test)
+    example = example_corpus().dev if spec.language == "zh" else []
+    unseen = [post.text for post in spec.compared_posts if post.text not in seen]
+    # In a handful of posts, drift may not show at all, or one change may look like a lot of it.
+    unseen += [sentence.text for sentence in (*dev, *example)][: max(_MIN_UNSEEN_POSTS - len(unseen), 0)]
     evidence = gather_evidence(
         models,
         diff,
         taught=taught,
         test=labels.test,
-        dev=(dev or (example_corpus().dev if spec.language == "zh" else []))[:_MAX_DEV_SENTENCES],
-        unseen_posts=[post.text for post in spec.compared_posts if post.text not in seen],
+        dev=(dev or example)[:_MAX_DEV_SENTENCES],
+        unseen_posts=unseen,
         rolled_back_id=spec.rolled_back_id,
     )
     from_base = compare_scores(models.base, models.new, labels.test)
