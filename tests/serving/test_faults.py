@@ -204,7 +204,7 @@ def test_a_full_disk_leaves_no_half_written_model(start, gold, small_bundle):
             check_succeeded(list(store.watch_job(job.id))[-1].job)
         with pytest.raises(OverloadedError, match="disk is full"):
             store.upload_model(Bundle.open("zh"))
-        assert store.list_models() == trainer_pb2.ListModelsResponse()
+        assert not (store.list_models().models or store.list_models().channels)
         assert not any((trainer.data_dir / "trainer" / "models").iterdir())
         allow(resource.RLIM_INFINITY)
         assert store.upload_model(small_bundle).model.id == small_bundle.id
