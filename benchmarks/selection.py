@@ -1,4 +1,4 @@
-"""What selection saves, with gold labels as the person.
+"""What selection saves from a cold start, and Zhang et al.'s experiments, with gold labels as the person.
 
 Models are kept in build/simulated, so that tables share them and an interrupted run goes on where it stopped.
 """
@@ -14,8 +14,7 @@ from weiseg.data.sentence import Sentence
 from weiseg.evaluation import evaluate
 from weiseg.selection.settings import Budget, Settings
 from weiseg_trainer.learning.recipe import Recipe
-from weiseg_trainer.simulation.curves import RANDOM, by_strategy, markdown, spread, summary
-from weiseg_trainer.simulation.plot import plot
+from weiseg_trainer.simulation.curves import RANDOM, markdown, spread, summary
 from weiseg_trainer.simulation.trial import compare, draw_trial
 
 IMAGES, MODELS = BUILD.parent / "docs" / "images", BUILD / "simulated"
@@ -28,13 +27,7 @@ MAX, RANDOMLY = Settings(strategy="max"), Settings(strategy=RANDOM)
 def trials(options):
     """Splits of nlpcc2016 train, scored on its dev."""
     plain = replace(corpus(options.data, "nlpcc2016"), raw=())
-    return [
-        draw_trial(plain, START, Recipe("crf", seed=seed), MODELS, options.whole) for seed in options.seeds
-    ]
-
-
-def with_lstm(trial):
-    return replace(trial, recipe=Recipe(seed=trial.recipe.seed, features={"crf": False}))
+    return [draw_trial(plain, START, Recipe(options.preset, seed=seed), MODELS) for seed in options.seeds]
 
 
 def paper_trials(options):
@@ -51,61 +44,11 @@ def outcome(trial, settings, budget, rounds=1):
     return list(trial.play(settings, budget, rounds))[-1]
 
 
-def savings(options):
-    strategies = {"value": Settings(), "value-quick": Settings(quick=True), "max": MAX}
-    curves = [curve for trial in trials(options) for curve in compare(trial, strategies, ROUND, ROUNDS)]
-    if not options.whole:
-        plot(curves, IMAGES / "selection.png")
-    randomly = by_strategy(curves)[RANDOM]
-    first, last = (spread([curve.points[number].f1 for curve in randomly]) for number in (0, ROUNDS))
-    return f"{summary(curves)}\n\nThe first model: {first}. Random choice on the same budget: {last}."
-
-
-def long_run(options):
-    rounds, budget = 20, Budget(characters=5000)
-    rows = [["Seed", "Round", "Characters", "Picks", "Default", "Random", "Lead"]]
-    for trial in trials(options):
-        ours, theirs = (
-            [result.point for result in trial.play(settings, budget, rounds)]
-            for settings in (Settings(), RANDOMLY)
-        )
-        for number in range(1, rounds + 1):
-            point, rival = ours[number], theirs[number]
-            counts = trial.recipe.seed, number, point.characters, point.samples - ours[number - 1].samples
-            scores = f"{point.f1:.2f}", f"{rival.f1:.2f}", f"{point.f1 - rival.f1:+.2f}"
-            rows.append([*(f"{count:,}" for count in counts), *scores])
-    return markdown(rows)
-
-
-def carry_over(options):
-    """The served LSTM, trained on what the CRF chose."""
-    scores = {}
-    for trial in trials(options):
-        served = with_lstm(trial)
-        corpora = {
-            "the first 1,000 sentences": trial.corpus.gold,
-            "random, 50k characters": outcome(trial, RANDOMLY, ROUND, ROUNDS).labelled,
-            "random, 100k characters": outcome(trial, RANDOMLY, Budget(characters=100_000)).labelled,
-            "value, 50k characters": outcome(trial, Settings(), ROUND, ROUNDS).labelled,
-            "value-quick, 50k shown": outcome(trial, Settings(quick=True), ROUND, ROUNDS).labelled,
-        }
-        for name, labelled in corpora.items():
-            pair = [evaluate(one.model(labelled), trial.scored).f1 for one in (trial, served)]
-            scores.setdefault(name, []).append(pair)
-    rows = [[name, *map(spread, zip(*pairs, strict=True))] for name, pairs in scores.items()]
-    return markdown([["Labels", "CRF", "LSTM"], *rows])
-
-
-def marginals(options):
-    """The served LSTM, trained on what it chose itself and on what the CRF chose."""
-    own, crfs = [], []
-    for trial in trials(options):
-        served = with_lstm(trial)
-        own.append(outcome(served, Settings(scorer="network"), ROUND, ROUNDS).point.f1)
-        crfs.append(
-            evaluate(served.model(outcome(trial, Settings(), ROUND, ROUNDS).labelled), trial.scored).f1
-        )
-    return markdown([["Marginals", "The LSTM's F1"], ["CRF", spread(crfs)], ["LSTM", spread(own)]])
+def cold_start(options):
+    strategies = {"value": Settings(), "value-quick": Settings(quick=True)}
+    return summary(
+        [curve for trial in trials(options) for curve in compare(trial, strategies, ROUND, ROUNDS)]
+    )
 
 
 def table_3(options):
@@ -188,8 +131,7 @@ def figures_4_and_5(options):
 
 
 TABLES = {
-    table.__name__.replace("_", "-"): table
-    for table in (savings, long_run, carry_over, marginals, table_3, figure_3, figures_4_and_5)
+    table.__name__.replace("_", "-"): table for table in (cold_start, table_3, figure_3, figures_4_and_5)
 }
 
 
@@ -197,7 +139,7 @@ def main():
     parser = parser_for(__doc__)
     parser.add_argument("table", choices=TABLES)
     parser.add_argument("--seeds", type=int, nargs="+", default=[0, 1, 2])
-    parser.add_argument("--whole", action="store_true", help="do not split the sentences of nlpcc2016")
+    parser.add_argument("--preset", default="default", help="of the cold start")
     parser.add_argument("--epochs", type=int, default=4, help="of the paper's LSTM")
     options = parser.parse_args()
     print(TABLES[options.table](options))

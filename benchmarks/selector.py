@@ -16,7 +16,9 @@ from weiseg.client.selector import SelectorClient
 from weiseg.selection.items import Post
 from weiseg.selection.local import LocalPool
 from weiseg.selection.repeats import MAX_JACCARD
+from weiseg.selection.scoring import Scorer
 from weiseg.selection.settings import Budget, Settings
+from weiseg.selection.splitting import split_posts
 
 STRATEGIES = ("max", "value")
 BASELINE_POSTS = 20_000
@@ -44,7 +46,10 @@ def window_features(text):
 
 
 def baseline_speed(data, texts, folder):
-    """Characters a second of Python features and python-crfsuite's `marginal`, at its best of three."""
+    """Characters a second of Python features and python-crfsuite's `marginal`, at its best of three.
+
+    It is given only the samples that pass the filters, as ours scores no others.
+    """
     trainer = pycrfsuite.Trainer(params={"max_iterations": 10}, verbose=False)
     for sentence in gold(data, "nlpcc2016", "train")[:2000]:
         tags = ("S" if len(word) == 1 else f"B{'M' * (len(word) - 2)}E" for word in sentence.words)
@@ -52,7 +57,7 @@ def baseline_speed(data, texts, folder):
     trainer.train(str(folder / "baseline.crf"))
     tagger = pycrfsuite.Tagger()
     tagger.open(str(folder / "baseline.crf"))
-    sample = texts[:: max(len(texts) // BASELINE_POSTS, 1)]
+    sample = split_posts(texts[:: max(len(texts) // BASELINE_POSTS, 1)], "zh")[0].texts.tolist()
 
     def score():
         for text in sample:
@@ -60,6 +65,15 @@ def baseline_speed(data, texts, folder):
             [tagger.marginal(tag, at) for at in range(len(text)) for tag in "BMES"]
 
     return sum(map(len, sample)) / min(timed(score)[1] for _ in range(3))
+
+
+def scored_characters(segmenter, texts, strategy):
+    """Those that reach the model in every interface: not filtered, and no repeat of an earlier sample."""
+    scorer, lengths = Scorer(segmenter, Settings(strategy=strategy)), {}
+    for batch in common.in_calls(texts, 10_000):
+        pieces, _ = scorer.split(batch)
+        lengths.update(zip(pieces.ids.tolist(), map(len, pieces.texts), strict=True))
+    return sum(lengths.values())
 
 
 def in_process(segmenter, posts, strategy):
@@ -92,8 +106,10 @@ def through_grpc(client, redis, texts, strategy):
 
 
 def measure(strategy, segmenter, texts, baseline, client, redis, server):
+    scored = scored_characters(segmenter, texts, strategy)
+
     def speed(seconds):
-        rate = sum(map(len, texts)) / seconds
+        rate = scored / seconds
         return f"{rate / 1e6:.2f}M characters/s, {rate / baseline:.1f}×"
 
     scoring, local_picking, top = in_process(segmenter, list(map(Post, texts)), strategy)
@@ -101,18 +117,16 @@ def measure(strategy, segmenter, texts, baseline, client, redis, server):
     near_repeats = sum(jaccard(*pair) > MAX_JACCARD for pair in combinations(top, 2))
     short = sum(sum("一" <= character <= "鿿" for character in text) < 5 for text in top)
     return {
-        ("scoring, in-process", "≥ 20×"): speed(scoring),
-        ("then the pool's weights and the top 200", ""): f"{local_picking:.2f} s",
-        ("through gRPC into Redis", "≥ 5×"): speed(ingesting),
-        ("the same, counting the pool's weights", ""): speed(ingesting + weighing),
-        ("top 500 from the full pool", "≤ 1 s"): f"{picking:.2f} s",
-        (
-            "Redis's memory when the pool fills, and at the end",
-            "bounded",
-        ): f"{when_full:.0f} MB, {at_end:.0f} MB",
-        ("the selector's memory", ""): f"{resident_mib(server.process.pid):.0f} MiB",
-        ("near-repeats in the top 200", "0"): near_repeats,
-        ("of those 200, under five Han characters", "≤ 2"): short,
+        "characters scored, of those sent": f"{scored / sum(map(len, texts)):.0%}",
+        "scoring, in-process": speed(scoring),
+        "then the pool's weights and the top 200": f"{local_picking:.2f} s",
+        "through gRPC into Redis": speed(ingesting),
+        "the same, counting the pool's weights": speed(ingesting + weighing),
+        "top 500 from the full pool": f"{picking:.2f} s",
+        "Redis's memory when the pool fills, and at the end": f"{when_full:.0f} MB, {at_end:.0f} MB",
+        "the selector's memory": f"{resident_mib(server.process.pid):.0f} MiB",
+        "near-repeats in the top 200": near_repeats,
+        "of those 200, under five Han characters": short,
     }
 
 
@@ -139,9 +153,9 @@ def main():
             ]
 
     print(f"{len(texts):,} posts. Python features and python-crfsuite: {baseline / 1e6:.3f}M characters/s.\n")
-    print("| What | Target | Max | Default |\n|---|---|---|---|")
+    print("| What | Max | Default |\n|---|---|---|")
     for row in columns[0]:
-        print("|", " | ".join([*row, *(str(column[row]) for column in columns)]), "|")
+        print("|", " | ".join([row, *(str(column[row]) for column in columns)]), "|")
 
 
 if __name__ == "__main__":
