@@ -76,6 +76,15 @@ def test_forgetting_a_repost_leaves_the_post_that_it_quoted(client, new_pool):
     assert {one.post.text for one in exported(client, pool)} == {SECRET}
 
 
+def test_a_stock_phrase_stays_in_other_posts_and_a_quoted_clause_goes(client, new_pool, stored):
+    clause = "我家就住在梧桐街的尽头"
+    others = ["比赛终于结束了，谢谢大家的支持", f"听说他搬家了，{clause}，这是原话"]
+    pool = new_pool([*others, Post(f"欢迎有空来坐坐，{clause}，谢谢大家的支持", "12")])
+    client.submit([label("谢谢 大家 的 支持")], pool, allow_new=True)
+    client.delete_posts("12", pool)
+    assert not held(stored(pool)) and labelled_words(client, pool) == ["谢谢 大家 的 支持"]
+
+
 def test_a_text_is_forgotten_wherever_it_is_held_and_stays_out(client, new_pool, stored):
     pool = new_pool([SECRET, REPOST.text, "今天的天气真不错"], strategy="max")
     label_all(client, pool)

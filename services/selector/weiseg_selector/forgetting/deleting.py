@@ -4,7 +4,7 @@ Deleting is rare, so it reads the whole pool, outside the lock, and ingesting ke
 """
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
 
 from weiseg.selection.scoring import format_id
 from weiseg.selection.splitting import split_posts
@@ -19,6 +19,9 @@ from weiseg_selector.storage.commit import Commit, locked
 from weiseg_selector.storage.records import Record, unpack_sample
 from weiseg_selector.storage.store import Store, parse_id
 from weiseg_selector.words import answers
+
+_DISTINCTIVE_CLAUSE = 10
+"""A shorter clause is often a stock phrase, which other people's posts hold without quoting anybody."""
 
 
 def delete_posts(
@@ -87,21 +90,20 @@ def _passages_of(pool: Pool, post_ids: set[str]) -> tuple[set[str], set[str]]:
     store = pool.store
     posts = {key: post for key, post in all_posts(store) if post.id in post_ids}
     passages = _with_own_parts(pool, [post.text for post in posts.values()])
-    # The pool may have split the posts by earlier rules, or have got their samples as labels.
-    samples = _samples_of(store, posts).values()
-    passages.update(one.text for one in samples if repeats.author_id(posts[one.post_key], one.offset))
     noted = {key: ids & post_ids for key, ids in repeats.post_ids_by_sample(store).items() if ids & post_ids}
     repeated = store.records(list(noted))
-    passages.update(record.text for record in repeated.values())
+    # Of a post that only repeated others, these samples are all that the pool knows.
+    known = "\n".join(post.text for post in posts.values())
+    passages.update(record.text for record in repeated.values() if record.text not in known)
     return passages, {post.id for post in posts.values()}.union(*(noted[key] for key in repeated))
 
 
-def _with_own_parts(pool: Pool, texts: Iterable[str]) -> set[str]:
-    """The texts, and each sample that their own authors wrote, since a repost may quote just one."""
-    texts = list(texts)
+def _with_own_parts(pool: Pool, texts: Sequence[str]) -> set[str]:
+    """The texts, and the sentences and long clauses that their own authors wrote: a repost may quote one."""
+    scorer = pool.scorer(pool.store.meta())
     own = [text.partition(repeats.REPOST_MARK)[0] for text in texts]
-    pieces, _ = split_posts(own, pool.store.meta()["language"])
-    return {*texts, *pieces.texts}
+    (sentences, _), (samples, _) = split_posts(own, scorer.language), scorer.split(own)
+    return {*texts, *sentences.texts, *(text for text in samples.texts if len(text) >= _DISTINCTIVE_CLAUSE)}
 
 
 def _posts_that_hold(store: Store, texts: Sequence[str]) -> set[str]:
