@@ -5,6 +5,7 @@ Deleting is rare, so it reads the whole pool, outside the lock, and ingesting ke
 
 from collections import defaultdict
 from collections.abc import Collection, Sequence
+from contextlib import nullcontext
 
 from weiseg.selection.scoring import format_id
 from weiseg.selection.splitting import split_posts
@@ -20,6 +21,7 @@ from weiseg_selector.storage.records import Record, unpack_sample
 from weiseg_selector.storage.store import Store, parse_id
 from weiseg_selector.words import answers
 
+_EPOCH_SECONDS = 600
 _DISTINCTIVE_CLAUSE = 10
 """A shorter clause is often a stock phrase, which other people's posts hold without quoting anybody."""
 
@@ -55,7 +57,13 @@ def forget(pool: Pool, forgotten: Forgotten, *, preview: bool = False) -> pb.Del
             commit.each("SADD", "forgotten", list(forgotten.fingerprints))
             commit.increase("meta", {"forgetting_revision": 1})
             commit.apply(freeing=True)
-    spans: dict[bytes, list[Span]] = {}
+    # The first epoch of a pool from 0.1.0 gives its samples new ids, which the scan would miss.
+    with locked(store, "rescoring", _EPOCH_SECONDS) if "sentences" in store.meta() else nullcontext():
+        return _delete_holders(pool, forgotten, preview)
+
+
+def _delete_holders(pool: Pool, forgotten: Forgotten, preview: bool) -> pb.DeletePostsResponse:
+    store, spans = pool.store, dict[bytes, list[Span]]()
     for piece in store.scan("posts"):
         keys, posts = list(piece), list(map(pb.Post.FromString, piece.values()))
         spans |= {keys[index]: found for index, found in forgotten.find_in_posts(posts).items()}
