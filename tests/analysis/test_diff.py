@@ -86,6 +86,12 @@ def test_changes_are_counted_shown_and_explained(zh):
         diff_models(old, new, "云顶雾芽")
 
 
+def test_a_post_can_keep_its_words_and_change_its_search_tokens(zh):
+    old, new = cutting(zh, "云顶雾芽茶"), cutting(zh, "云顶雾芽茶", "顶雾芽")
+    assert not list(changed_posts(old, new, ["云顶雾芽茶"]))
+    assert [post.id for post in changed_posts(old, new, ["好", "云顶雾芽茶"], search=True)] == ["1"]
+
+
 def test_corrections_are_learned_missed_or_lost(zh):
     old = cutting(zh, "云顶 雾芽", "青柠 气泡", "山海茶铺", "松间 明月")
     new = cutting(zh, "云顶雾芽", "青柠 气泡", "山海 茶铺", "松间 明月")

@@ -296,6 +296,11 @@ def test_dictionaries_from_the_command_line(server, tmp_path):
     ).stdout
     listing = json.loads(run_weiseg("models", "dictionaries", "list", "--json", env=variables).stdout)
     assert {"name": "drinks", "version": version.strip(), "entry_count": 2} in listing["dictionaries"]
+    removed, added = (
+        run_weiseg("models", "dictionaries", *change, env=variables).stdout
+        for change in (("remove", "drinks", "青柠气泡"), ("add", "drinks", tmp_path / "words.txt"))
+    )
+    assert removed and removed != version == added
     result = run_weiseg("models", "promote", "absent", env=variables)
     assert (result.returncode, result.stderr) == (2, "Error: the trainer has no model absent\n")
 
