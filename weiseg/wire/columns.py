@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import orjson
-from google.protobuf.descriptor import FieldDescriptor
 from google.protobuf.message import Message
 from numpy.typing import NDArray
 
@@ -25,7 +24,8 @@ class Columns(NamedTuple):
     fields: dict[str, Any]
 
     def SerializeToString(self) -> bytes:
-        plain, encoded = {}, []
+        plain: dict[str, Any] = {}
+        encoded: list[bytes] = []
         for name, value in self.fields.items():
             if isinstance(value, np.ndarray):
                 if len(value) < _FEW_ROWS:
@@ -51,7 +51,7 @@ class Columns(NamedTuple):
         return orjson.dumps(content, option=orjson.OPT_SERIALIZE_NUMPY)
 
     def _field(self, name: str, content: bytes) -> tuple[bytes, bytes]:
-        field: FieldDescriptor = self.message_type.DESCRIPTOR.fields_by_name[name]
+        field = self.message_type.DESCRIPTOR.fields_by_name[name]
         return _varint(field.number << 3 | 2) + _varint(len(content)), content
 
 

@@ -1,7 +1,7 @@
 """From the texts of several calls to each call's reply."""
 
 from itertools import accumulate, pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from prometheus_client import Counter
 
@@ -43,7 +43,7 @@ def answer_together(options: Options, calls: list[list[str]]) -> list[Columns]:
     )
     _UNITS.inc(spans.unit_count)
     _LSTM_UNITS.inc(spans.lstm_units)
-    columns = {
+    columns: dict[str, Any] = {
         "starts": spans.starts,
         "ends": spans.ends,
         "kinds": spans.kinds + 1,  # TokenKind is KINDS after its zero value

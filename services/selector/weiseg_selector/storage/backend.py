@@ -150,7 +150,7 @@ class Backend:
 
     def _nodes(self) -> list[Any]:
         """Every server that holds a copy of the data, as far as this client knows of them."""
-        if isinstance(client := self._client, redis.RedisCluster):
+        if (client := self._client) not in (None, self._single):
             return [client.get_redis_connection(node) for node in client.get_nodes()]
         return [self._single]
 

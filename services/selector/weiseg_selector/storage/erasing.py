@@ -79,7 +79,7 @@ def _has_snapshot(node: redis.Redis) -> bool:
 
 def _when_idle(node: redis.Redis) -> dict[str, object]:
     while True:
-        state: dict[str, object] = node.info("persistence")  # type: ignore[assignment]
+        state: dict[str, object] = node.info("persistence")
         if not any(state[name] for name in _BUSY):
             return state
         time.sleep(_PAUSE_SECONDS)
