@@ -14,8 +14,8 @@ from weiseg.data.sentence import Sentence
 from weiseg.evaluation import evaluate
 from weiseg.selection.settings import Budget, Settings
 from weiseg_trainer.learning.recipe import Recipe
-from weiseg_trainer.simulation.curves import RANDOM, markdown, spread, summary
-from weiseg_trainer.simulation.trial import compare, draw_trial
+from weiseg_trainer.simulation.curves import RANDOM, Curve, markdown, spread, summary
+from weiseg_trainer.simulation.trial import draw_trial
 
 IMAGES, MODELS = BUILD.parent / "docs" / "images", BUILD / "simulated"
 START, ROUNDS, ROUND = 1000, 4, Budget(characters=12_500)
@@ -37,7 +37,7 @@ def paper_trials(options):
     drawn = [
         draw_trial(papers, START, Recipe("crf", seed=seed), MODELS, whole=True) for seed in options.seeds
     ]
-    return [replace(trial, corpus=replace(trial.corpus, dev=dev)) for trial in drawn]
+    return [replace(trial, corpus=replace(trial.corpus, dev=dev), afresh=True) for trial in drawn]
 
 
 def outcome(trial, settings, budget, rounds=1):
@@ -45,10 +45,18 @@ def outcome(trial, settings, budget, rounds=1):
 
 
 def cold_start(options):
-    strategies = {"value": Settings(), "value-quick": Settings(quick=True)}
-    return summary(
-        [curve for trial in trials(options) for curve in compare(trial, strategies, ROUND, ROUNDS)]
-    )
+    """Also whether random choice would do better by training a new model in each round."""
+    curves, scores = [], []
+    for trial in trials(options):
+        ours = [result.point for result in trial.play(Settings(), ROUND, ROUNDS)]
+        theirs = [one.point for one in trial.catch_up(ours[-1].f1, Budget(characters=75_000), 1)]
+        curves += [Curve("value", trial.recipe.seed, ours), Curve(RANDOM, trial.recipe.seed, theirs)]
+        spent = Budget(characters=curves[-1].points[-1].characters)
+        scores.append(
+            (curves[-1].points[-1].f1, outcome(replace(trial, afresh=True), RANDOMLY, spent).point.f1)
+        )
+    continued, afresh = map(spread, zip(*scores, strict=True))
+    return f"{summary(curves)}\n\nRandom choice at its last point: {continued}, or {afresh} trained afresh."
 
 
 def table_3(options):

@@ -15,6 +15,7 @@ from weiseg.evaluation import evaluate
 from weiseg.model.bundle import Bundle
 from weiseg.model.corrections import Corrections, context_keys, correct
 from weiseg_trainer.learning import train as training
+from weiseg_trainer.learning.corrections import CONSISTENT, consistency
 from weiseg_trainer.learning.example import example_corpus
 from weiseg_trainer.learning.logistic import Examples, fit_logistic
 from weiseg_trainer.learning.recipe import Corpus, Recipe
@@ -114,6 +115,18 @@ def test_labels_that_cut_one_string_in_two_ways_are_both_learned(teach):
     labels = sentences("他 的 才能 很 高", "你 才 能 很 快", "我 爱 雾芽", "有 雾 芽 就 不 长")
     after = teach(labels)
     assert [after.cut(label.text) for label in labels] == [label.words for label in labels]
+
+
+def test_labels_that_disagree_with_each_other_are_learned_only_where_they_stand(teach, zh):
+    words = ["今天", "我们", "时间", "朋友", "工作", "问题", "喜欢", "学校"]
+    cut, whole = (
+        sentences(*(form.format(*word) for word in words)) for form in ("说 {} {} 吧", "是 {}{} 呀")
+    )
+    lone = sentences("他 在 手 机 上 看")
+    assert consistency(zh, cut + whole) < CONSISTENT < consistency(zh, cut + cut[:3])
+    after = teach(cut + whole + lone)
+    assert after.cut(lone[0].text) == lone[0].words
+    assert after.cut("我的手机没电了")[2] == "手机"
 
 
 def test_an_open_gap_teaches_nothing(teach, zh):

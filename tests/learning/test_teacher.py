@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 import torch
 
+from tests.support.encoders import write_tiny_encoder
 from weiseg import Segmenter
 from weiseg.data.sentence import Sentence
 from weiseg.errors import NotFoundError
@@ -20,22 +21,7 @@ from weiseg_trainer.learning.train import train
 
 @pytest.fixture(scope="module")
 def tiny_encoder(corpus, tmp_path_factory):
-    from transformers import BertConfig, BertModel, BertTokenizer
-
-    folder = tmp_path_factory.mktemp("encoder")
-    pieces = [
-        "[PAD]",
-        "[UNK]",
-        "[CLS]",
-        "[SEP]",
-        "[MASK]",
-        *sorted({mark for each in corpus.gold for mark in each.text}),
-    ]
-    BertTokenizer(vocab={piece: number for number, piece in enumerate(pieces)}).save_pretrained(folder)
-    sizes = {"hidden_size": 16, "num_hidden_layers": 1, "num_attention_heads": 1, "intermediate_size": 16}
-    # Many published encoders are stored in bfloat16, which NumPy cannot hold.
-    BertModel(BertConfig(vocab_size=len(pieces), **sizes)).bfloat16().save_pretrained(folder)
-    return str(folder)
+    return write_tiny_encoder(tmp_path_factory.mktemp("encoder"), [each.text for each in corpus.gold])
 
 
 def test_a_teacher_labels_raw_text_and_a_later_run_resumes(

@@ -94,7 +94,7 @@ def test_no_text_is_on_two_sides_of_a_split(tmp_path):
 
 def test_a_trial_ends_with_its_pool_and_trains_no_model_twice(tmp_path):
     trial = draw_trial(Corpus(GOLD), 20, Recipe("crf"), tmp_path, whole=True)
-    trial = replace(trial, pool=trial.pool[:100])
+    trial = replace(trial, pool=trial.pool[:100], afresh=True)
     first, again = (list(trial.play(Settings(), Budget(60), rounds=5)) for _ in range(2))
     assert [result.point.samples for result in first] == [0, 60, 100]
     assert sorted(first[-1].labelled) == sorted([*trial.corpus.gold, *trial.pool])

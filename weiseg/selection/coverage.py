@@ -23,7 +23,7 @@ TRUST = 0.55
 """Turns a margin into the log-odds of being right. On text that needs labels, a model is too sure."""
 WORD_EDGE, AGAINST_LEXICON, FULL_MARGIN = 3.0, -1.0, 6.0
 """A cut beside a longer word is safer than its margin says, and a gap where the word lists disagree with
-the model is less safe. These add to the log-odds, in full from `FULL_MARGIN` on."""
+the model is less safe. If it has word lists, these add to the log-odds, in full from `FULL_MARGIN` on."""
 DOUBT_STEP = 2.0**-20
 """Doubts are multiples of this, so that their sums are exact in any order."""
 REPEAT_DECAY = 15.0
@@ -36,15 +36,15 @@ QUICK_READING_EFFORT = 0.2
 """In quick mode, what a character that is only shown costs, where a question costs 1."""
 
 
-def doubts(units: Units, words: Shorts, margins: Floats) -> Floats:
+def doubts(units: Units, words: Shorts, margins: Floats, has_lexicon: bool) -> Floats:
     """The doubt of the gap after each unit. It is 0 where a label could teach nothing."""
-    odds = np.exp(_log_odds_of_being_right(units, words, margins))
+    odds = np.exp(_log_odds_of_being_right(units, words, margins, has_lexicon))
     rounded: Floats = np.round(np.float32(1 / DOUBT_STEP) / (1 + odds)) * np.float32(DOUBT_STEP)
     return rounded
 
 
 @kernel
-def _log_odds_of_being_right(units: Units, words: Shorts, margins: Floats) -> Floats:
+def _log_odds_of_being_right(units: Units, words: Shorts, margins: Floats, has_lexicon: bool) -> Floats:
     log_odds = np.full(len(margins), 30, np.float32)
     for unit in range(len(margins) - 1):
         # Where a run of dots or a drawn face breaks is often in doubt, and teaches nothing.
@@ -52,7 +52,7 @@ def _log_odds_of_being_right(units: Units, words: Shorts, margins: Floats) -> Fl
             size, cut = min(abs(margins[unit]), 50), margins[unit] > 0
             at_word_edge = cut & ((margins[unit - 1] <= 0) | (margins[unit + 1] <= 0))
             shift = WORD_EDGE * at_word_edge + AGAINST_LEXICON * ((words[unit, BEGIN_2] > 0) == cut)
-            log_odds[unit] = TRUST * size + shift * min(size / FULL_MARGIN, 1)
+            log_odds[unit] = TRUST * size + has_lexicon * shift * min(size / FULL_MARGIN, 1)
     return log_odds
 
 

@@ -97,7 +97,7 @@ class Scorer:
         settings, entropies = self.settings, None
         if weighted := strategies.is_weighted(settings):
             units, words, margins = self.segmenter.margins(texts)
-            uncertainties = coverage.doubts(units, words, margins)
+            uncertainties = coverage.doubts(units, words, margins, self.segmenter.tables.word_classes > 1)
             cuts, wanted = (
                 np.tanh(margins * np.float32(0.5)) * np.float32(0.5) + np.float32(0.5),
                 uncertainties > 0,

@@ -23,6 +23,9 @@ _TRUST = 0.6
 """Turns a margin into log-odds. On text that needs labels, a model is surer than it should be."""
 _VARIANCES = np.where(np.arange(TEMPLATES) == PAIR, 6.0, 2.0)
 """How large each template's weights are expected to be, squared."""
+CONSISTENT, _ASSUMED_AGREEMENTS = 0.5, 2
+_VARIANCE_BY_CONSISTENCY = (0.3, 0.65), (0.2, 1.0)
+"""Scales the variances of the narrow templates, and twice over those of the broad ones."""
 _REACH_PENALTY, _PENALTY_FADES_AT = 50.0, 40
 """A broad context needs evidence in step with the root of the share of text that it reaches.
 
@@ -72,12 +75,30 @@ def learn_corrections(
             (gaps, p_boundary(taught.probabilities)[gaps.units].astype(np.float64), _TEACHER_WORTH)
         )
     keys, weights = _regress(evidence, labelled, unlabelled)
-    keys, weights = _added(keys, weights, *_insist(labelled, keys, weights, WORDS, _CORRECTED_WORDS_MARGIN))
+    if _consistency(labelled) >= CONSISTENT:
+        more = _insist(labelled, keys, weights, WORDS, _CORRECTED_WORDS_MARGIN)
+        keys, weights = _added(keys, weights, *more)
     keys, weights = _added(keys, weights, *_insist(labelled, keys, weights, WINDOW, _WINDOW_MARGIN))
     if "corrections" in model.bundle.contents:
         earlier = model.bundle.arrays("corrections")
         keys, weights = _added(keys, weights, earlier["keys"], earlier["weights"])
     return {"keys": keys, "weights": weights.astype(np.float32)}
+
+
+def consistency(model: Segmenter, labels: Sequence[Sentence]) -> float:
+    """How often a correction is made again where the model's words recur in the labels, from 0 to 1.
+
+    It is low when the model is as good as the labels agree with each other. A lone correction then says little.
+    """
+    return _consistency(_gaps(model, [label.text for label in labels], labels))
+
+
+def _consistency(labelled: _Gaps) -> float:
+    contexts = np.unique(labelled.keys[:, WORDS], return_inverse=True)[1]
+    counts, corrected = np.bincount(contexts), np.bincount(contexts, labelled.wrong)
+    recurs = (counts > 1) & (corrected > 0)
+    shares = (corrected[recurs] - 1) / (counts[recurs] - 1)
+    return float(shares.sum() + _ASSUMED_AGREEMENTS) / (len(shares) + _ASSUMED_AGREEMENTS)
 
 
 def _gaps(model: Segmenter, texts: Sequence[str], labels: Sequence[Sentence] | None = None) -> _Gaps:
@@ -115,7 +136,9 @@ def _regress(
     l1 = penalty * np.sqrt(reach) * (templates > PAIR)
     counts = np.repeat(worths, list(map(len, targets)))
     examples = Examples(features.astype(np.int32), _TRUST * gaps.margins, np.concatenate(targets), counts)
-    weights = fit_logistic(examples, l1, 1 / _VARIANCES[templates]) / _TRUST
+    caution = np.interp(_consistency(labelled), *_VARIANCE_BY_CONSISTENCY)
+    variances = _VARIANCES[templates] * np.where(templates > PAIR, caution**2, caution)
+    weights = fit_logistic(examples, l1, 1 / variances) / _TRUST
     kept = np.abs(weights) > _NEGLIGIBLE_WEIGHT
     return keys[kept], weights[kept]
 

@@ -40,21 +40,33 @@ class Trial:
     """Keeps each new model under a hash of what went into it, so that none is trained twice."""
     whole: bool = False
     """Whether each sentence is one sample, as in the paper. If not, it is split and filtered as a post is."""
+    afresh: bool = False
+    """Whether each round of a cold start trains a new model, as in the paper, or continues as a server does."""
 
     def model(self, labelled: Sequence[Sentence]) -> Segmenter:
-        corpus = replace(self.corpus, gold=labelled)
-        if self.recipe.init and not (labelled or corpus.words):
-            return Segmenter.load(self.recipe.init)
-        if self.recipe.init:
-            with tempfile.TemporaryDirectory() as scratch:  # a server's round reads the pool's posts too
-                posts = Path(scratch) / "posts.txt"
-                posts.write_text("".join(one.text + "\n" for one in self.pool), corpus.encoding)
-                return Segmenter(train_draft(replace(corpus, raw=[*corpus.raw, posts]), self.recipe).bundle())
+        """`labelled` starts with `corpus.gold`."""
+        corpus, recipe, first = replace(self.corpus, gold=labelled), self.recipe, self.corpus.gold
+        if recipe.init:
+            return (
+                self._continued(corpus, recipe) if labelled or corpus.words else Segmenter.load(recipe.init)
+            )
+        if self.afresh or len(labelled) == len(first):
+            return Segmenter.load(self._trained(corpus))
+        corpus = replace(corpus, gold=labelled[len(first) :], replay=first, words=())
+        return self._continued(corpus, replace(recipe, init=str(self._trained(self.corpus))))
+
+    def _trained(self, corpus: Corpus) -> Path:
         files = digest_files(corpus.raw), digest_files(corpus.words)
-        folder = self.models / digest(labelled, corpus.dev, files, self.recipe, self.recipe.settings)
+        folder = self.models / digest(corpus.gold, corpus.dev, files, self.recipe, self.recipe.settings)
         if not folder.exists():
             train(corpus, self.recipe, folder)
-        return Segmenter.load(folder)
+        return folder
+
+    def _continued(self, corpus: Corpus, recipe: Recipe) -> Segmenter:
+        with tempfile.TemporaryDirectory() as scratch:  # a server's round reads the pool's posts too
+            posts = Path(scratch) / "posts.txt"
+            posts.write_text("".join(one.text + "\n" for one in self.pool), corpus.encoding)
+            return Segmenter(train_draft(replace(corpus, raw=[*corpus.raw, posts]), recipe).bundle())
 
     def rounds(self, settings: Settings, budget_after: Callable[[Point], Budget]) -> Iterator[Round]:
         """The first model, and then one after each selection, until nothing more is picked."""
