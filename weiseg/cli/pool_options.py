@@ -18,13 +18,13 @@ out_option = click.option(
 
 _HELP = {
     "strategy": "value: value per unit of effort. avg, max, avgmax: the paper's. wba, random: baselines.",
-    "repeat_limit": "How many picks may share an uncertain context before it is worth nothing.",
+    "repeat_limit": "The higher, the more picks may share a context.",
     "alpha": "The weight of uncertainty.",
     "beta": "The weight of diversity.",
-    "entropy": "Over boundary or none, or over the labels B, M, E and S.",
+    "entropy": "For the paper's strategies: over boundary or none, or over B, M, E and S.",
     "count": "Count contexts over the samples selected, or over all seen before.",
-    "scorer": "The part of the model that gives the marginals.",
-    "uncertain_above": "The entropy above which a gap is a question.",
+    "scorer": "For the paper's strategies: the part of the model that gives the marginals.",
+    "uncertain_above": "The entropy above which a gap is always a question.",
     "quick": "Choose for a person who answers only the questions.",
     "seed": "Of the random strategy.",
     "capacity": "The most samples that may wait; the lowest scores make room.",

@@ -105,8 +105,8 @@ def _contexts(units: Units, words: Shorts, pieces: _Pieces, unit: int, cut: bool
     symbols, gaps = units.symbols, units.gaps
     before, after, left, right = symbols[unit], symbols[unit + 1], pieces.left[unit], pieces.right[unit]
     # A text ends with a cut, so the window never reads another text.
-    earlier = symbols[unit - 1] if unit and gaps[unit - 1] != CUT else np.uint32(0)
-    later = symbols[unit + 2] if gaps[unit + 1] != CUT else np.uint32(0)
+    earlier: Any = symbols[unit - 1] if unit and gaps[unit - 1] != CUT else np.uint32(0)
+    later: Any = symbols[unit + 2] if gaps[unit + 1] != CUT else np.uint32(0)
     left_length, right_length = pieces.left_lengths[unit], pieces.right_lengths[unit]
     first = unit + 1 - left_length
     left_class, right_class = _listed(words, first, left_length), _listed(words, unit + 1, right_length)

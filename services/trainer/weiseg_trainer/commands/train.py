@@ -18,10 +18,10 @@ FOLDER = click.Path(file_okay=False, path_type=Path)
 
 
 @click.command()
-@click.argument("gold", nargs=-1, required=True, type=FILE)
+@click.argument("gold", nargs=-1, type=FILE)
 @click.option("--out", required=True, type=FOLDER, help="A new folder for the bundle.")
 @click.option(
-    "--dev", type=FILE, help="Decides when to stop.  [default: a tenth of GOLD; with --init zh, ours]"
+    "--dev", type=FILE, help="What it is scored on.  [default: a tenth of GOLD; with --init zh, ours]"
 )
 @click.option("--raw", multiple=True, type=FILE, help="Unlabelled text, a post a line. Repeatable.")
 @click.option(
@@ -40,13 +40,13 @@ FOLDER = click.Path(file_okay=False, path_type=Path)
     metavar="FEATURE",
     help="Turn one off.",
 )
-@click.option("--init", metavar="M", help="Continue from this model, such as zh.")
+@click.option("--init", metavar="M", help="Teach GOLD to this model, such as zh, and keep the rest.")
 @click.option(
     "--teacher", metavar="NAME", help="A pretrained encoder that learns GOLD and labels the raw text."
 )
 @click.option("--teacher-layers", default=Recipe.teacher_layers, help="How many of its layers to keep.")
 @click.option("--teacher-characters", default=Recipe.teacher_characters, help="How much raw text it labels.")
-@click.option("--epochs", type=int, help="At most this many.  [default: the preset's]")
+@click.option("--epochs", type=int, help="At most this many. With --init: train its networks further too.")
 @click.option("--seed", default=Recipe.seed)
 @click.option("--threads", type=int, help="For the teacher.  [default: all cores]")
 @click.option("--cache-dir", type=FOLDER, help="For statistics and teachers.  [default: ~/.cache/weiseg]")
@@ -73,6 +73,8 @@ def train(
 
     GOLD is spaced text, CoNLL-U, a character and its tag a line, or exported labels; plain or .gz.
     """
+    if not gold and not (choices["init"] and words):
+        raise click.UsageError("give GOLD, or --init with --words")
     if promote and not server:
         raise click.UsageError("--promote needs --server")
     recipe = Recipe(features=options.switches("feature", added, dropped), **choices)

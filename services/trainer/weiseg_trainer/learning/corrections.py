@@ -88,7 +88,7 @@ def learn_corrections(
 def consistency(model: Segmenter, labels: Sequence[Sentence]) -> float:
     """How often a correction is made again where the model's words recur in the labels, from 0 to 1.
 
-    It is low when the model is as good as the labels agree with each other. A lone correction then says little.
+    It is low when the labels agree with each other no more than with the model.
     """
     return _consistency(_gaps(model, [label.text for label in labels], labels))
 

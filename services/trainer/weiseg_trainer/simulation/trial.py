@@ -41,7 +41,7 @@ class Trial:
     whole: bool = False
     """Whether each sentence is one sample, as in the paper. If not, it is split and filtered as a post is."""
     afresh: bool = False
-    """Whether each round of a cold start trains a new model, as in the paper, or continues as a server does."""
+    """Whether each round of a cold start trains a new model, as in the paper. A server continues."""
 
     def model(self, labelled: Sequence[Sentence]) -> Segmenter:
         """`labelled` starts with `corpus.gold`."""
