@@ -15,7 +15,7 @@ from weiseg.selection.greedy import Page, page_ranges
 from weiseg.selection.items import Post, Waiting
 from weiseg.selection.scoring import BATCH_SAMPLES, Scorer
 from weiseg.selection.settings import Budget
-from weiseg.selection.splitting import Objects, objects, whole_posts
+from weiseg.selection.splitting import Objects, Pieces, objects, whole_posts
 from weiseg.selection.strategies import is_weighted
 
 
@@ -48,14 +48,20 @@ class Shortlist:
     def __len__(self) -> int:
         return min(len(self._ids), self._capacity)
 
+    def __contains__(self, sample_id: int) -> bool:
+        return sample_id in self._ids
+
     def add(
         self,
         posts: Sequence[Post],
         counts: LookUp,
         see: Callable[[Candidates], list[bytes]],
         taken: Container[int] = (),
-    ) -> None:
-        """Adds a batch. `see` counts samples as seen, and gives their counts on arrival."""
+    ) -> Pieces:
+        """Adds a batch, and gives its samples, repeats included.
+
+        `see` counts samples as seen, and gives their counts on arrival.
+        """
         texts = [post.text for post in posts]
         if self._as_is:
             found = whole_posts(texts)
@@ -72,6 +78,7 @@ class Shortlist:
         self._ids.update(pieces.ids.tolist())
         if len(self._ids) > 2 * self._capacity:
             self._rows()
+        return found
 
     def rescore(self, segmenter: Segmenter, counts: LookUp) -> None:
         """Starts a new epoch."""

@@ -73,8 +73,8 @@ def train(
 
     GOLD is spaced text, CoNLL-U, a character and its tag a line, or exported labels; plain or .gz.
     """
-    if not gold and not (choices["init"] and words):
-        raise click.UsageError("give GOLD, or --init with --words")
+    if not gold and (server or not (choices["init"] and words)):
+        raise click.UsageError("give GOLD or, without --server, --init with --words")
     if promote and not server:
         raise click.UsageError("--promote needs --server")
     recipe = Recipe(features=options.switches("feature", added, dropped), **choices)
