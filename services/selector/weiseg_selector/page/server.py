@@ -1,6 +1,5 @@
 """Serves the page, and keeps other sites away from its calls."""
 
-import ipaddress
 import logging
 import secrets
 import ssl
@@ -11,9 +10,9 @@ from pathlib import Path
 from aiohttp import web
 from aiohttp.typedefs import Handler
 
-from weiseg.errors import PermissionDeniedError, PreconditionError
 from weiseg.serving import logs
 from weiseg.serving.gate import public_error
+from weiseg.serving.web import error_response, listening, refuse_other_sites
 from weiseg_selector.page.api import Api
 
 MAX_REQUEST_BYTES = 1 << 18
@@ -28,16 +27,6 @@ _HEADERS = {
     "Cross-Origin-Resource-Policy": "same-origin",
     "X-Content-Type-Options": "nosniff",
 }
-_HTTP_STATUS = {
-    "INVALID_ARGUMENT": 400,
-    "UNAUTHENTICATED": 401,
-    "PERMISSION_DENIED": 403,
-    "NOT_FOUND": 404,
-    "FAILED_PRECONDITION": 409,
-    "RESOURCE_EXHAUSTED": 429,
-    "UNAVAILABLE": 503,
-    "DEADLINE_EXCEEDED": 504,
-}
 
 log = logging.getLogger("weiseg.page")
 
@@ -49,39 +38,14 @@ async def serving(api: Api, host: str, port: int, tls: ssl.SSLContext | None = N
     by_address_only = not (api.access.has_tokens or tls)
 
     async def call(request: web.Request) -> web.Response:
-        _require_own_page(request, by_address_only)
+        refuse_other_sites(request, by_address_only)
         return await api.handle(request)
 
     app = web.Application(middlewares=[_report_failures], client_max_size=MAX_REQUEST_BYTES)
     app.add_routes([web.get("/", _index), web.static("/static", _STATIC), web.post("/api/{method}", call)])
     app.on_response_prepare.append(_add_headers)
-    runner = web.AppRunner(app, access_log=None, shutdown_timeout=5)
-    await runner.setup()
-    try:
-        try:
-            await web.TCPSite(runner, host, port, ssl_context=tls).start()
-        except OSError:
-            raise PreconditionError(f"cannot serve the page on port {port}: it is taken") from None
-        yield runner.addresses[0][1]
-    finally:
-        await runner.cleanup()
-
-
-def _require_own_page(request: web.Request, by_address_only: bool) -> None:
-    """A browser sends JSON to another site only if a preflight allows it, and none does."""
-    if site := request.headers.get("Sec-Fetch-Site"):
-        is_own = site == "same-origin"
-    else:
-        is_own = request.headers.get("Origin", f"//{request.host}").partition("//")[2] == request.host
-    if not is_own or request.content_type != "application/json":
-        raise PermissionDeniedError("only the page itself may call this, with JSON")
-    if by_address_only and request.url.host != "localhost":
-        try:
-            ipaddress.ip_address(request.url.host or "")
-        except ValueError:
-            raise PermissionDeniedError(
-                "with neither a token nor TLS, open the page as localhost or by its IP address"
-            ) from None
+    async with listening(app, host, port, tls) as bound:
+        yield bound
 
 
 @web.middleware
@@ -95,8 +59,7 @@ async def _report_failures(request: web.Request, handler: Handler) -> web.Stream
         shown = public_error(error)
         if shown is not error:
             log.error("call failed", exc_info=error)
-        status = _HTTP_STATUS.get(shown.status, 500)
-        return web.json_response({"code": shown.status, "message": str(shown)}, status=status)
+        return error_response(shown)
 
 
 async def _index(request: web.Request) -> web.FileResponse:

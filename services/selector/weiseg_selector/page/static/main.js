@@ -1,166 +1,120 @@
-// Turns keys and clicks into actions.
+// Joins the parts: input becomes an action, the action changes the store, and the store draws the views.
 
-import { call } from "./api.js";
-import { Desk } from "./desk.js";
-import { showTraining } from "./training.js";
-import { byId, showDesk, showError, showFound } from "./view.js";
-import { switchLanguage, translatePage } from "./wording.js";
+import { failureOf } from "./api.js";
+import { listenForInput } from "./input.js";
+import { open } from "./labelling.js";
+import { choosePool, hasUnsavedWork, leave, refresh, refreshPools, signIn, signOut, start } from "./session.js";
+import { becomeWriter, changed, desk, drawWith, may, saved, session, visit } from "./store.js";
+import { byId } from "./views/dom.js";
+import { drawFrame } from "./views/frame.js";
+import * as label from "./views/label.js";
+import * as model from "./views/model.js";
+import * as review from "./views/review.js";
+import * as words from "./views/words.js";
+import { say, switchLanguage } from "./wording.js";
 
-const POLL_MILLISECONDS = 2000;
+/** Nobody reads a sample in less, so the same verdict again within this time is a slip of the finger. */
+const GLANCE_MILLISECONDS = 250;
 
-// The address may bring a pool, a name, the mode and a token. They are kept for this tab only.
-for (const [name, value] of new URLSearchParams(location.hash.slice(1))) sessionStorage.setItem(name, value);
-history.replaceState(null, "", location.pathname);
+// A view has `draw` and `actions`. It may have `keys`, `enter`, `verdicts` and `idOnScreen`.
+const VIEWS = { label, words, review, model };
+const view = () => VIEWS[session.view];
 
-let desk = new Desk(sessionStorage.getItem("pool") ?? "default");
-let curve = null;
-let busy = false;
-
-const isQuick = () => byId("quick").checked && Boolean(desk.draft?.allowsQuick);
-const gapInHand = () => desk.draft.gaps[desk.draft.cursor];
-const save = () => desk.accept(isQuick(), byId("annotator").value);
-
-/** In quick mode an answer leads to the next question, and the last one saves the label. */
-async function answer(cut) {
-  desk.draft.judge(desk.draft.cursor, cut);
-  if (!isQuick()) return;
-  const { unanswered, cursor } = desk.draft;
-  if (unanswered.length) desk.draft.cursor = unanswered.find((index) => index > cursor) ?? unanswered[0];
-  else await save();
-}
-
-const ON_A_SAMPLE = {
-  left: () => desk.draft.move(-1, false),
-  right: () => desk.draft.move(1, false),
-  previous: () => desk.draft.move(-1, true),
-  next: () => desk.draft.move(1, true),
-  toggle: () => answer(!gapInHand()?.cut),
-  cut: () => answer(true),
-  join: () => answer(false),
-  accept: () => (isQuick() ? answer(gapInHand().cut) : save()),
-  skip: () => desk.dismiss("RELEASE_SKIP"),
-  reject: () => desk.dismiss("RELEASE_REJECT"),
-};
-const AT_ANY_TIME = {
-  undo: () => desk.canUndo && desk.undo(),
-  refill: () => desk.next(),
-};
-// By physical key, so that they work with a Chinese input method on.
-const KEYS = {
-  ArrowLeft: "left",
-  ArrowRight: "right",
-  ArrowUp: "previous",
-  ArrowDown: "next",
-  Space: "toggle",
-  KeyY: "cut",
-  KeyN: "join",
-  Enter: "accept",
-  NumpadEnter: "accept",
-  KeyS: "skip",
-  KeyX: "reject",
-  KeyU: "undo",
+const ACTIONS = {
+  view: show,
+  language: switchLanguage,
+  annotator: (name) => (saved.annotator = name),
+  pool: (name) => {
+    choosePool(name);
+    return show(session.view);
+  },
+  signIn: () => {
+    const { value } = byId("token");
+    byId("token").value = "";
+    return signIn(value);
+  },
+  signOut: () => (!hasUnsavedWork() || confirm(say("confirmSignOut"))) && signOut(),
+  open: (sampleId) => openInLabelView({ sampleId }),
+  cutText: () => openInLabelView({ text: byId("sentence").value }),
+  reopen: async (id) => {
+    const { request, draft } = saved.refused.find((write) => write.id === id);
+    if (request.pool !== visit.pool) choosePool(request.pool);
+    await openInLabelView(draft.isTyped ? { text: draft.text } : { sampleId: draft.id }, request.annotations?.[0]);
+    ACTIONS.discard(id);
+  },
+  discard: (id) => (saved.refused = saved.refused.filter((write) => write.id !== id)),
+  discardAll: () => (saved.refused = []),
+  dismiss: () => (session.failure = null),
 };
 
-function act(name) {
-  return attempt(AT_ANY_TIME[name] ?? (() => desk.draft && ON_A_SAMPLE[name]()));
+function show(name) {
+  session.view = name;
+  sessionStorage.setItem("view", name);
+  refresh();
+  return view().enter?.();
 }
 
-/** One action at a time: a key pressed meanwhile would judge a sample that nobody has seen. */
-async function attempt(action) {
-  if (busy) return;
-  document.body.ariaBusy = busy = true;
-  try {
-    await action();
-    showError(null);
-  } catch (error) {
-    const needsToken = error.code === "UNAUTHENTICATED";
-    byId("sign-in").hidden = !needsToken;
-    showError(needsToken && !sessionStorage.getItem("token") ? null : error);
-  }
-  document.body.ariaBusy = busy = false;
-  draw();
+async function openInLabelView(wanted, unsaved) {
+  await open(wanted, unsaved);
+  document.activeElement.blur();
+  show("label");
 }
+
+const onScreen = { id: null, since: 0 };
+let lastAction = null;
+
+async function act(name, argument) {
+  const isNew = performance.now() - onScreen.since < GLANCE_MILLISECONDS;
+  session.wasTooQuick = isNew && name === lastAction && Boolean(view().verdicts?.includes(name));
+  lastAction = name;
+  changed();
+  if (session.wasTooQuick) return;
+  desk().usedAt = Date.now();
+  const failure = await failureOf(() => (ACTIONS[name] ?? view().actions[name])?.(argument));
+  // A failure stays until it is dismissed, or the same action succeeds.
+  if (failure) session.failure = Object.assign(failure, { action: name });
+  else if (session.failure?.action === name) session.failure = null;
+  changed();
+}
+
+let hasEntered = false;
 
 function draw() {
-  document.querySelector("main").hidden = !byId("sign-in").hidden;
-  showDesk(desk, isQuick());
-  showTraining(curve, desk.status);
+  drawFrame();
+  if (!session.rights) return void (hasEntered = false);
+  if (!hasEntered) {
+    hasEntered = true;
+    act("view", may("label") ? (sessionStorage.getItem("view") ?? "label") : "model");
+    return;
+  }
+  view().draw();
+  const id = view().idOnScreen?.();
+  if (id === onScreen.id) return;
+  Object.assign(onScreen, { id, since: performance.now() });
+  if (id) bringIntoView(document.querySelector(`[data-view=${session.view}] .work`));
 }
 
-async function start() {
-  const { pools } = await call("ListPools", {});
-  byId("sign-in").hidden = true;
-  byId("pool").replaceChildren(...pools.map(({ name }) => new Option(name, name, false, name === desk.pool)));
-  if (!desk.draft) await desk.next();
-  byId("quick").checked = (sessionStorage.getItem("quick") ?? (desk.status.settings.quick && "1")) === "1";
-  watchTraining();
+/** On a phone the buttons may lie a screen below the start of a long sample. */
+function bringIntoView(card) {
+  const { top } = card.getBoundingClientRect();
+  const covered = byId("notices").offsetHeight;
+  if (top < covered || top > innerHeight / 2) scrollBy(0, top - covered);
 }
 
-async function watchTraining() {
-  curve = await call("GetLearningCurve", { pool: desk.pool }).catch(() => null);
-  showTraining(curve, desk.status);
-}
-
-function on(id, type, action) {
-  byId(id).addEventListener(type, (event) => {
-    if (type === "submit") event.preventDefault();
-    document.activeElement.blur(); // so that Space and Enter go to the sample again
-    attempt(action);
-  });
-}
-
-on("language", "click", switchLanguage);
-on("annotator", "change", () => sessionStorage.setItem("annotator", byId("annotator").value));
-on("quick", "change", () => {
-  sessionStorage.setItem("quick", byId("quick").checked ? "1" : "0");
-  if (isQuick()) desk.draft.cursor = desk.draft.unanswered[0] ?? desk.draft.cursor;
-});
-on("pool", "change", async () => {
-  await desk.release();
-  desk = new Desk(byId("pool").value);
-  sessionStorage.setItem("pool", desk.pool);
-  byId("found").replaceChildren();
-  await start();
-});
-on("sign-in", "submit", () => {
-  sessionStorage.setItem("token", byId("token").value.trim());
-  return start();
-});
-on("search", "submit", async () =>
-  showFound(await desk.find(byId("query").value.trim()), (annotation) =>
-    attempt(async () => {
-      await desk.reopen(annotation);
-      byId("found").replaceChildren();
-    }),
-  ),
-);
-on("retrain", "click", async () => {
-  await call("Retrain", { pool: desk.pool });
-  await watchTraining();
-});
-
-byId("work").addEventListener("click", ({ target }) => {
-  const { gap, do: name } = target.closest("button")?.dataset ?? {};
-  document.activeElement.blur();
-  if (name) act(name);
-  if (!gap || busy) return;
-  desk.draft.cursor = Number(gap);
-  act("toggle");
-});
-
-addEventListener("keydown", (event) => {
-  const controls = /Space|Enter/.test(event.code) ? "input, select, button" : "input, select";
-  if (event.target.matches(controls) || event.ctrlKey || event.metaKey || event.altKey) return;
-  if (event.code === "KeyQ") byId("quick").click();
-  if (!KEYS[event.code]) return;
-  event.preventDefault();
-  if (!event.repeat || event.code.startsWith("Arrow")) act(KEYS[event.code]);
-});
-addEventListener("pagehide", () => desk.release());
-addEventListener("pageshow", (event) => event.persisted && act("refill"));
+drawWith(draw);
+listenForInput(act, (key) => session.rights && view().keys?.[key]);
+byId("pool").addEventListener("focus", () => refreshPools());
+addEventListener("online", () => refresh());
+addEventListener("visibilitychange", () => document.hidden || refresh());
 addEventListener("hashchange", () => location.reload());
-
-byId("annotator").value = sessionStorage.getItem("annotator") ?? "";
-translatePage();
-attempt(start);
-setInterval(() => document.hidden || !desk.status || watchTraining(), POLL_MILLISECONDS);
+addEventListener("pagehide", leave);
+addEventListener("pageshow", ({ persisted }) => {
+  if (!persisted) return;
+  becomeWriter();
+  refresh();
+});
+addEventListener("beforeunload", (event) => {
+  // One write that is on its way arrives anyway. Others would wait until the page is opened again.
+  if (saved.outbox.length > 1 || Object.values(session.stalled).some(Boolean)) event.preventDefault();
+});
+start();
