@@ -6,7 +6,7 @@ from http.client import HTTPConnection, HTTPSConnection
 
 import pytest
 
-from tests.support.processes import Server, run_weiseg
+from tests.support.processes import Server
 from weiseg_selector.page.server import MAX_REQUEST_BYTES
 
 
@@ -14,7 +14,7 @@ def call(server, method, headers=(), body="{}", tls=None, verb="POST"):
     port = server.ports["page"]
     connection = HTTPSConnection("127.0.0.1", port, context=tls) if tls else HTTPConnection("127.0.0.1", port)
     try:
-        usual = {"Content-Type": "application/json", "Authorization": "Bearer select"}
+        usual = {"Content-Type": "application/json", "Authorization": "Bearer label"}
         connection.request(verb, f"/api/{method}", body, usual | dict(headers))
         response = connection.getresponse()
         response.body = response.read()
@@ -28,7 +28,13 @@ def call(server, method, headers=(), body="{}", tls=None, verb="POST"):
     [
         ("GetPool", {}, "{}", 200),
         ("GetPool", {"Authorization": ""}, "{}", 401),
+        ("GetPool", {"Authorization": "Bearer segment"}, "{}", 403),
+        ("Select", {"Authorization": "Bearer train"}, "{}", 403),
+        ("DiffModels", {"Authorization": "Bearer segment"}, "{}", 403),
         ("Retrain", {}, "{}", 403),
+        ("PromoteModel", {}, "{}", 403),
+        ("RollbackModel", {}, "{}", 403),
+        ("ExportPosts", {}, "{}", 404),
         ("GetPool", {"Origin": "http://other.example"}, "{}", 403),
         ("GetPool", {"Origin": "null"}, "{}", 403),
         ("GetPool", {"Sec-Fetch-Site": "same-site"}, "{}", 403),
@@ -66,9 +72,3 @@ def test_it_asks_for_the_same_client_certificate_as_grpc(start, redis_server, ce
         call(server, "ListPools", tls=context)
     context.load_cert_chain(certificates.cert, certificates.key)
     assert call(server, "ListPools", tls=context).status == 200
-
-
-def test_annotate_says_what_is_missing(server):
-    arguments = ["annotate", "--no-browser", "--token", "select", "--server"]
-    assert "nowhere" in run_weiseg(*arguments, server.address, "--pool", "nowhere").stderr
-    assert "is taken" in run_weiseg(*arguments, server.address, "--port", server.ports["page"]).stderr

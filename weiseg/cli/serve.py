@@ -3,7 +3,7 @@
 from functools import partial
 from importlib.metadata import entry_points
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -11,9 +11,22 @@ from weiseg.cli.clients import PEM_FILE
 from weiseg.errors import PreconditionError
 from weiseg.serving import Service
 
+if TYPE_CHECKING:
+    from weiseg.serving.host import Runner
+    from weiseg.serving.settings import Settings
+
 _PORT = click.IntRange(0, 65535)
 _POSITIVE = click.IntRange(min=1)
 _INSTALLED = entry_points(group="weiseg.services")
+
+data_dir_option = click.option(
+    "--data-dir",
+    envvar="WEISEG_DATA_DIR",
+    type=click.Path(file_okay=False, path_type=Path),
+    default="~/.local/share/weiseg",
+    callback=lambda _context, _option, path: path.expanduser().absolute(),
+    help="Folder for the trainer's store, a private Redis and downloaded models.",
+)
 
 
 def _service(name: str) -> Service:
@@ -44,13 +57,7 @@ class _ServeCommand(click.Command):
 @click.option("--metrics-port", type=_PORT, help="Serve Prometheus metrics on this port.")
 @click.option("--model", default="zh", help="Shipped name or bundle folder, served until one is promoted.")
 @click.option("--threads", type=_POSITIVE, default=1, help="Threads that share a large batch.")
-@click.option(
-    "--data-dir",
-    type=click.Path(file_okay=False, path_type=Path),
-    default="~/.local/share/weiseg",
-    callback=lambda _context, _option, path: path.expanduser().absolute(),
-    help="Folder for the trainer's store, a private Redis and downloaded models.",
-)
+@data_dir_option
 @click.option("--trainer", metavar="HOST:PORT", help="The trainer to follow, if it runs elsewhere.")
 @click.option("--selector", metavar="HOST:PORT", help="The selector with the labels, if it runs elsewhere.")
 @click.option("--token", multiple=True, help="Accept this bearer token, with every right.")
@@ -88,6 +95,12 @@ def serve(names: tuple[str, ...], **options: Any) -> None:
     import asyncio
 
     from weiseg.serving import host
+
+    asyncio.run(host.serve(*prepare(names, options)))
+
+
+def prepare(names: tuple[str, ...], options: dict[str, Any]) -> tuple["Settings", dict[str, "Runner"]]:
+    """What `host.serve` takes, from the arguments of `weiseg serve`."""
     from weiseg.serving.settings import Settings
 
     runners = {}
@@ -103,4 +116,4 @@ def serve(names: tuple[str, ...], **options: Any) -> None:
             if names:
                 raise
             click.echo(f"Not running the {name}: {error}", err=True)
-    asyncio.run(host.serve(Settings(**options), runners))
+    return Settings(**options), runners

@@ -22,7 +22,10 @@ if TYPE_CHECKING:
 @click.option("--quick", is_flag=True, help="Start in quick mode, which asks only about uncertain gaps.")
 @click.option("--annotator", default="", metavar="NAME", help="Kept with each label.")
 @click.option(
-    "--port", type=click.IntRange(0, 65535), default=0, help="Of the page; 0 is the last run's, or a free one."
+    "--port",
+    type=click.IntRange(0, 65535),
+    default=0,
+    help="Of the page; 0 is the last run's, or a free one.",
 )
 @click.option("--browser/--no-browser", default=True, help="Open the page, or only print its address.")
 @data_dir_option

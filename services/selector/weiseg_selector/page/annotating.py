@@ -101,7 +101,9 @@ async def _annotate(
     ):
         keep_address(path, address._replace(port=port))
         fields = {"pool": options.pool, "annotator": options.annotator, "quick": "1" * options.quick}
-        fragment = urlencode({name: value for name, value in fields.items() if value} | {"token": address.token})
+        fragment = urlencode(
+            {name: value for name, value in fields.items() if value} | {"token": address.token}
+        )
         url = f"http://{HOST}:{port}/#{fragment}"
         click.echo(url)
         click.echo("The page is at that address. Press Ctrl-C to stop.", err=True)
