@@ -16,7 +16,7 @@ from weiseg.client.selector import SelectorClient
 from weiseg.selection.items import Post
 from weiseg.selection.local import LocalPool
 from weiseg.selection.repeats import MAX_JACCARD
-from weiseg.selection.scoring import Scorer
+from weiseg.selection.scoring import SampleScorer
 from weiseg.selection.settings import Budget, Settings
 from weiseg.selection.splitting import split_posts
 
@@ -69,7 +69,7 @@ def baseline_speed(data, texts, folder):
 
 def scored_characters(segmenter, texts, strategy):
     """Those that reach the model in every interface: not filtered, and no repeat of an earlier sample."""
-    scorer, lengths = Scorer(segmenter, Settings(strategy=strategy)), {}
+    scorer, lengths = SampleScorer(segmenter, Settings(strategy=strategy)), {}
     for batch in common.in_calls(texts, 10_000):
         pieces, _ = scorer.split(batch)
         lengths.update(zip(pieces.ids.tolist(), map(len, pieces.texts), strict=True))

@@ -5,7 +5,7 @@ import pytest
 from tests.support.selection import PAPER_A, PAPER_B, in_process, jaccard, make_posts, naive_greedy
 from weiseg.errors import InvalidInputError
 from weiseg.selection.items import Post
-from weiseg.selection.scoring import Scorer
+from weiseg.selection.scoring import SampleScorer
 from weiseg.selection.settings import Budget, Settings
 from weiseg.text.gaps import FREE
 
@@ -35,7 +35,8 @@ def texts(samples):
     ],
     ids=str,
 )
-def test_the_lazy_choice_equals_a_naive_greedy(segmenter, settings):
+def test_the_lazy_choice_equals_a_naive_greedy(segmenter, settings, monkeypatch):
+    monkeypatch.setattr("weiseg.selection.contexts.PLACES", 3)
     pool = filled(segmenter, **settings)
     picks = pool.select(Budget(3)) + pool.select(Budget(37))
     expected_texts, expected_scores = zip(*naive_greedy(segmenter, POSTS, pool.settings, 40), strict=True)
@@ -44,8 +45,8 @@ def test_the_lazy_choice_equals_a_naive_greedy(segmenter, settings):
 
 
 def test_the_lazy_choice_reads_little_of_the_pool(segmenter, monkeypatch):
-    pool, read, candidates = filled(segmenter, make_posts(3000), strategy="max"), [], Scorer.candidates
-    monkeypatch.setattr(Scorer, "candidates", lambda *args: read.extend(args[1]) or candidates(*args))
+    pool, read, candidates = filled(segmenter, make_posts(3000), strategy="max"), [], SampleScorer.candidates
+    monkeypatch.setattr(SampleScorer, "candidates", lambda *args: read.extend(args[1]) or candidates(*args))
     assert len(pool.select(Budget(20))) == 20
     assert 0 < len(read) < len(pool) / 5
 

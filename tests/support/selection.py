@@ -2,7 +2,7 @@
 
 import math
 import random
-from collections import Counter, namedtuple
+from collections import Counter, defaultdict, namedtuple
 from functools import cache
 from itertools import pairwise
 
@@ -10,7 +10,7 @@ import numpy as np
 
 from tests.support.corpus import example_sentences
 from weiseg.model.features import BEGIN_2
-from weiseg.selection import equations
+from weiseg.selection import contexts, equations
 from weiseg.selection.items import Post
 from weiseg.selection.local import LocalPool
 from weiseg.selection.settings import Settings
@@ -62,11 +62,11 @@ def naive_greedy(segmenter, posts, settings, top):
     gaps = {
         key: (_doubts if is_ours else _entropies)(segmenter, text, settings) for key, text in texts.items()
     }
-    totals, counts, on_arrival = Counter(), Counter(), {}
+    totals, counts, on_arrival = defaultdict(list), Counter(), {}
     for key, own in gaps.items():
         on_arrival[key] = {gap.context: counts[gap.context] for gap in own}
         for gap in own:
-            totals[gap.context] += gap.uncertainty
+            totals[gap.context].append(gap.uncertainty)
         counts.update(gap.context for gap in own if settings.count == "seen")
 
     picks, likeness = [], share_inside if is_ours else jaccard
@@ -99,7 +99,7 @@ def _doubts(segmenter, text, settings):
             shift = 3 * bool(cut and not (before and after)) - bool((words[at, BEGIN_2] > 0) == cut)
             margin = float(margins[at])
             log_odds = 0.55 * abs(margin) + shift * min(abs(margin) / 6, 1)
-            gaps.append(Gap(context, _sigmoid(-log_odds), _sigmoid(margin)))
+            gaps.append(Gap(context, round(_sigmoid(-log_odds) * 2**20) / 2**20, _sigmoid(margin)))
     return list({gap.context: gap for gap in sorted(gaps)}.values())
 
 
@@ -108,7 +108,9 @@ def _sigmoid(log_odds):
 
 
 def _worth(gap, totals):
-    return (totals[gap.context] - gap.uncertainty / 2) * gap.uncertainty**0.25
+    doubts = totals[gap.context]
+    is_among_best = sum(doubt > gap.uncertainty for doubt in doubts) < contexts.PLACES
+    return ((sum(doubts) if is_among_best else gap.uncertainty) - gap.uncertainty / 2) * gap.uncertainty**0.25
 
 
 def _asked(gaps, totals):

@@ -10,6 +10,9 @@ from weiseg.kernels.keytable import distinct, find_all, key_table
 from weiseg.selection.candidates import Candidates
 
 LookUp = Callable[[Keys], Doubles]
+PLACES = 64
+"""A context's weight counts only in this many places, its most doubtful. Labelling a frequent context then
+lowers few scores, so a selection reads as little of a large pool as of a small one."""
 _PARTS = 16
 """A pool's contexts are summed in this many parts, so that a large pool's still fit the CPU's cache."""
 
@@ -28,7 +31,10 @@ class ContextTable:
 
     @classmethod
     def total_doubts(cls, pool: Iterable[Candidates]) -> Self:
-        """Of the contexts that recur. One that does not weighs its own doubt, and needs no entry."""
+        """Of the contexts that recur; any other weighs its own doubt. `weights` reads the table.
+
+        Under the complement of a frequent context's key is the least doubt among its best `PLACES`.
+        """
         parts: list[list[tuple[Keys, Floats]]] = [[] for _ in range(_PARTS)]
         for samples in pool:
             part_of = samples.contexts.astype(np.uint8) % np.uint8(_PARTS)
@@ -42,6 +48,11 @@ class ContextTable:
         sums = (_sum_recurring(*map(np.concatenate, zip(*part, strict=True))) for part in parts)
         return cls(*map(np.concatenate, zip(*sums, strict=True)))
 
+    def weights(self, samples: Candidates) -> Doubles:
+        """For each gap, its context's total doubt, or 0 if the context has enough better places."""
+        weights: Doubles = self(samples.contexts) * (samples.uncertainties >= self(~samples.contexts))
+        return weights
+
     def __call__(self, contexts: Keys) -> Doubles:
         if not len(self.contexts):
             return np.zeros(len(contexts))
@@ -51,8 +62,12 @@ class ContextTable:
 def _sum_recurring(contexts: Keys, doubts: Floats) -> tuple[Keys, Doubles]:
     ordered = np.sort(contexts)
     recurring = distinct(ordered[1:][ordered[1:] == ordered[:-1]])
-    totals = np.bincount(find_all(key_table(recurring), contexts), doubts, len(recurring) + 1)
-    return recurring, totals[1:].astype(np.float64)
+    slots = find_all(key_table(recurring), contexts)
+    totals, counts = (np.bincount(slots, each, len(recurring) + 1) for each in (doubts, None))
+    # A doubt is under 1, so this sorts by context and then by doubt.
+    ranked, frequent = np.sort(slots + doubts.astype(np.float64)), np.flatnonzero(counts[1:] > PLACES)
+    least_doubts = ranked[np.cumsum(counts)[1:][frequent] - PLACES] % 1
+    return np.r_[recurring, ~recurring[frequent]], np.r_[totals[1:], least_doubts]
 
 
 def counts_on_arrival(samples: Candidates, earlier: LookUp) -> list[bytes]:

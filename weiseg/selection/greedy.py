@@ -17,7 +17,7 @@ import numpy as np
 from weiseg.kernels.arrays import Doubles, Keys
 from weiseg.selection.candidates import Candidates
 from weiseg.selection.repeats import Chosen
-from weiseg.selection.scoring import BATCH_SAMPLES, Scorer
+from weiseg.selection.scoring import BATCH_SAMPLES, SampleScorer
 from weiseg.selection.settings import Budget
 from weiseg.selection.strategies import is_weighted
 
@@ -58,7 +58,7 @@ def page_ranges(budget: Budget) -> Iterator[tuple[int, int]]:
         start, size = start + size, 2 * size
 
 
-def choose(pages: Iterable[Page], scorer: Scorer, budget: Budget, chosen: Chosen | None) -> Choice:
+def choose(pages: Iterable[Page], scorer: SampleScorer, budget: Budget, chosen: Chosen | None) -> Choice:
     """Picks within `budget`, changing no argument. Without `chosen`, near-repeats are picked too."""
     queue = _Queue(iter(pages), scorer)
     choice, chosen_now = Choice(), Chosen()
@@ -88,7 +88,7 @@ def choose(pages: Iterable[Page], scorer: Scorer, budget: Budget, chosen: Chosen
 class _Queue:
     """The samples read so far, best first. Of two with equal scores, the higher id leads."""
 
-    def __init__(self, pages: Iterator[Page], scorer: Scorer) -> None:
+    def __init__(self, pages: Iterator[Page], scorer: SampleScorer) -> None:
         self._pages, self._scorer = pages, scorer
         self._added: Counter[int] = Counter()
         self._version = 0  # of the counts

@@ -12,7 +12,7 @@ from weiseg.selection.contexts import ContextTable, counts_on_arrival
 from weiseg.selection.greedy import choose
 from weiseg.selection.items import Post, Sample
 from weiseg.selection.repeats import Chosen
-from weiseg.selection.scoring import BATCH_SAMPLES, Scorer
+from weiseg.selection.scoring import BATCH_SAMPLES, SampleScorer
 from weiseg.selection.settings import Budget, Settings
 from weiseg.selection.shortlist import Shortlist
 from weiseg.selection.splitting import whole_posts
@@ -31,7 +31,7 @@ class LocalPool:
         self.settings = settings or Settings()
         self.counts: Counter[int] = Counter()
         self._as_is = as_is
-        self._shortlist = Shortlist(Scorer(segmenter, self.settings), self.settings.capacity, as_is)
+        self._shortlist = Shortlist(SampleScorer(segmenter, self.settings), self.settings.capacity, as_is)
         self._chosen = Chosen()
         self._frozen_counts = ContextTable.of({})
         self._unweighed = False

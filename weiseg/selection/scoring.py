@@ -40,7 +40,7 @@ class _Reading(NamedTuple):
     """The units before the gaps that quick mode asks about."""
 
 
-class Scorer:
+class SampleScorer:
     """What an epoch freezes: a model, the pool's settings and the total doubt of each context."""
 
     def __init__(self, segmenter: Segmenter, settings: Settings, totals: ContextTable | None = None) -> None:
@@ -51,15 +51,15 @@ class Scorer:
     def language(self) -> str:
         return self.segmenter.bundle.manifest.language
 
-    def weighed_on(self, pool: Iterable[Candidates]) -> "Scorer":
-        return Scorer(self.segmenter, self.settings, ContextTable.total_doubts(pool))
+    def weighed_on(self, pool: Iterable[Candidates]) -> "SampleScorer":
+        return SampleScorer(self.segmenter, self.settings, ContextTable.total_doubts(pool))
 
     def counts(self, samples: Candidates, seen: Iterable[bytes], selected: LookUp) -> Doubles:
         """d^t(c) of each gap, in whichever way the pool counts."""
         return unpack_counts(samples, seen) if self.settings.count == "seen" else selected(samples.contexts)
 
     def score(self, samples: Candidates, counts: Doubles) -> Doubles:
-        return strategies.score(samples, counts, self.totals(samples.contexts), self.settings)
+        return strategies.score(samples, counts, self.totals.weights(samples), self.settings)
 
     def split(self, posts: Sequence[str]) -> tuple[Pieces, Counter[str]]:
         """The samples of the posts, and how many each filter left out."""
@@ -120,7 +120,9 @@ class Scorer:
             counted=np.ones(len(rows), np.bool_),
         )
         if weighted:
-            asked = coverage.questions(samples, coverage.worth(samples, self.totals(contexts)), settings)
+            asked = coverage.questions(
+                samples, coverage.worth(samples, self.totals.weights(samples)), settings
+            )
             samples = samples._replace(counted=asked) if settings.quick else samples
         else:
             asked = samples.uncertainties > settings.uncertain_above

@@ -13,7 +13,7 @@ from weiseg.selection.candidates import Candidates
 from weiseg.selection.contexts import LookUp
 from weiseg.selection.greedy import Page, page_ranges
 from weiseg.selection.items import Post, Waiting
-from weiseg.selection.scoring import BATCH_SAMPLES, Scorer
+from weiseg.selection.scoring import BATCH_SAMPLES, SampleScorer
 from weiseg.selection.settings import Budget
 from weiseg.selection.splitting import Objects, Pieces, objects, whole_posts
 from weiseg.selection.strategies import is_weighted
@@ -39,7 +39,7 @@ _NO_ROWS = _Rows._make(
 class Shortlist:
     """Keeps the best `capacity` samples of a stream. With `as_is`, each post is one sample."""
 
-    def __init__(self, scorer: Scorer, capacity: int, as_is: bool = False) -> None:
+    def __init__(self, scorer: SampleScorer, capacity: int, as_is: bool = False) -> None:
         self.scorer, self._capacity, self._as_is = scorer, capacity, as_is
         self.left_out: Counter[str] = Counter()
         self._ids: set[int] = set()
@@ -82,7 +82,7 @@ class Shortlist:
 
     def rescore(self, segmenter: Segmenter, counts: LookUp) -> None:
         """Starts a new epoch."""
-        self.scorer, rows = Scorer(segmenter, self.scorer.settings), self._rows()
+        self.scorer, rows = SampleScorer(segmenter, self.scorer.settings), self._rows()
         parts = [rows.at(slice(at, at + BATCH_SAMPLES)) for at in range(0, len(rows.ids), BATCH_SAMPLES)]
         pool: Iterable[Candidates] = map(self._candidates, parts)
         if is_weighted(self.scorer.settings):

@@ -122,7 +122,7 @@ class _ScorerEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Scorer.ValueTy
     """The network that the segmenter serves."""
 
 class Scorer(_Scorer, metaclass=_ScorerEnumTypeWrapper):
-    """The part of the model that gives the marginals."""
+    """The part of the model that gives the marginals. STRATEGY_VALUE always reads the served model."""
 
 SCORER_UNSPECIFIED: Scorer.ValueType  # 0
 """The default: SCORER_CRF."""
@@ -350,7 +350,9 @@ class PoolSettings(_message.Message):
     beta: _builtins.float
     """β, the weight of diversity. From 0 to 1000; default 1."""
     uncertain_above: _builtins.float
-    """A gap is uncertain, and so a question, if H(c) is above this. From 0 to 1; default 0.4."""
+    """A gap is a question if H(c) is above this. STRATEGY_VALUE also asks about the gaps that give a
+    sample its value. From 0 to 1; default 0.4.
+    """
     quick: _builtins.bool
     """Whether effort is measured for a person who answers only the questions. Default: false."""
     seed: _builtins.int

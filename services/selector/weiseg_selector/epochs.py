@@ -11,7 +11,7 @@ import numpy as np
 from weiseg.errors import WeisegError
 from weiseg.selection.candidates import Candidates
 from weiseg.selection.contexts import ContextTable
-from weiseg.selection.scoring import BATCH_SAMPLES, Scorer, format_id
+from weiseg.selection.scoring import BATCH_SAMPLES, SampleScorer, format_id
 from weiseg.selection.strategies import is_weighted
 from weiseg_selector.pools import Pool
 from weiseg_selector.storage.backend import redis_failures
@@ -74,7 +74,7 @@ def start_epoch(pool: Pool, locks: Locks) -> None:
 def _rescore(pool: Pool, locks: Locks) -> None:
     store, meta = pool.store, pool.store.meta()
     segmenter = pool.models.get(meta["wanted_model"]) or pool.scorer(meta).segmenter
-    scorer = Scorer(segmenter, pool.settings)
+    scorer = SampleScorer(segmenter, pool.settings)
     if is_weighted(pool.settings) and "sentences" in meta:
         _split_into_clauses(store, scorer, locks)
     given_up, counts = _counts_of_next_epoch(pool)
@@ -129,7 +129,7 @@ def _rescore(pool: Pool, locks: Locks) -> None:
     )
 
 
-def _split_into_clauses(store: Store, scorer: Scorer, locks: Locks) -> None:
+def _split_into_clauses(store: Store, scorer: SampleScorer, locks: Locks) -> None:
     """A pool from 0.1.0 holds sentences, and its clauses should compete with those that arrive now."""
     for ids in list(_waiting_ids(store)):
         records = list(store.records(ids).items())

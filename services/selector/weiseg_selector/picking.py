@@ -9,7 +9,7 @@ from weiseg.data.checks import check_limit
 from weiseg.selection.greedy import Choice, Page, choose, page_ranges
 from weiseg.selection.items import Post, Waiting
 from weiseg.selection.repeats import Chosen
-from weiseg.selection.scoring import Scorer
+from weiseg.selection.scoring import SampleScorer
 from weiseg.selection.settings import MAX_PICKS, Budget
 from weiseg.v1 import selector_pb2 as pb
 from weiseg.wire.selector import sample_message
@@ -82,7 +82,7 @@ def take_texts(pool: Pool, meta: Meta, commit: Commit, texts: Mapping[int, str],
 
 def describe(
     store: Store,
-    scorer: Scorer,
+    scorer: SampleScorer,
     scores: Mapping[int, float],
     lease_id: str,
     *,
@@ -129,7 +129,7 @@ def _shortage(
     return next((cause for cause, holds in causes.items() if holds), pb.SHORTAGE_FINISHED)
 
 
-def _pages(store: Store, scorer: Scorer, budget: Budget) -> Iterator[Page]:
+def _pages(store: Store, scorer: SampleScorer, budget: Budget) -> Iterator[Page]:
     for start, end in page_ranges(budget):
         ranked = store.redis.zrevrange(store.key["index"], start, end - 1, withscores=True)
         if not ranked:
@@ -142,7 +142,7 @@ def _pages(store: Store, scorer: Scorer, budget: Budget) -> Iterator[Page]:
         yield Page(samples, texts, [score for _, score in ranked], counts, store.fields("counted", ids))
 
 
-def _draw(pool: Pool, scorer: Scorer, budget: Budget, chosen: Chosen) -> Choice:
+def _draw(pool: Pool, scorer: SampleScorer, budget: Budget, chosen: Chosen) -> Choice:
     """Picks from the random queue, up to the size of the test set. Test samples add to no count."""
     store = pool.store
     room = min(pool.settings.test_size - store.sizes().tests, budget.samples or MAX_PICKS)
@@ -150,7 +150,7 @@ def _draw(pool: Pool, scorer: Scorer, budget: Budget, chosen: Chosen) -> Choice:
     if room < 1 or not ids:
         return Choice()
     texts = [record.text for record in store.records(ids).values()]
-    drawing = Scorer(scorer.segmenter, replace(pool.settings, strategy="random"))
+    drawing = SampleScorer(scorer.segmenter, replace(pool.settings, strategy="random"))
     samples = drawing.candidates(ids, texts)
     page = Page(samples, texts, [1.0] * len(ids), np.zeros(len(samples.contexts)), set(ids))
     choice = choose([page], drawing, replace(budget, samples=room), chosen)

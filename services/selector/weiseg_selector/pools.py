@@ -12,7 +12,7 @@ from weiseg.errors import AlreadyExistsError, NotFoundError, PreconditionError
 from weiseg.segmenter import Segmenter
 from weiseg.selection.contexts import ContextTable
 from weiseg.selection.repeats import Chosen
-from weiseg.selection.scoring import Scorer
+from weiseg.selection.scoring import SampleScorer
 from weiseg.selection.settings import Settings
 from weiseg.v1 import selector_pb2 as pb
 from weiseg.wire.selector import settings_message
@@ -42,17 +42,17 @@ class Pool:
         self._chosen = (0, 0, Chosen())
         self._forgotten = (0, Forgotten())
 
-    def scorer(self, meta: Meta) -> Scorer:
+    def scorer(self, meta: Meta) -> SampleScorer:
         """The scorer of `meta`'s epoch."""
         epoch, totals = self._totals
         if epoch != meta["epoch"]:
             totals = unpack_totals(self.store.redis.get(self.store.key["totals"]) or b"")
             self._totals = meta["epoch"], totals
-        return Scorer(self._model(meta, "model"), self.settings, totals)
+        return SampleScorer(self._model(meta, "model"), self.settings, totals)
 
-    def promoted_scorer(self, meta: Meta) -> Scorer:
+    def promoted_scorer(self, meta: Meta) -> SampleScorer:
         """For cutting texts as the segmenters do, even before the pool has been scored with that model."""
-        return Scorer(self._model(meta, "wanted_model"), self.settings)
+        return SampleScorer(self._model(meta, "wanted_model"), self.settings)
 
     def _model(self, meta: Meta, which: str) -> Segmenter:
         return self.models.for_language(meta["language"], meta[which], self.settings.channel)

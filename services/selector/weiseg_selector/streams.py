@@ -9,7 +9,7 @@ from weiseg.selection.candidates import Candidates
 from weiseg.selection.contexts import ContextTable
 from weiseg.selection.greedy import Page, choose
 from weiseg.selection.items import Waiting
-from weiseg.selection.scoring import Scorer
+from weiseg.selection.scoring import SampleScorer
 from weiseg.selection.shortlist import Shortlist
 from weiseg.selection.strategies import is_weighted
 from weiseg.v1 import selector_pb2 as pb
@@ -69,7 +69,7 @@ class Windows:
 
     def _start_window(self) -> None:
         segmenter = self._pool.scorer(self._pool.store.meta()).segmenter
-        self._shortlist = Shortlist(Scorer(segmenter, self._pool.settings), WINDOW_SAMPLES)
+        self._shortlist = Shortlist(SampleScorer(segmenter, self._pool.settings), WINDOW_SAMPLES)
         self._post_count = 0
 
     def _receipt_name(self, step: str) -> str:
