@@ -9,7 +9,6 @@ from pathlib import Path
 from benchmarks.common import CORPORA, JIEBA_WORDS, corpus, gold, parser_for, print_table, trained
 from weiseg import Segmenter
 from weiseg.evaluation import evaluate
-from weiseg.model.bundle import SHIPPED
 from weiseg_trainer.learning.example import example_corpus
 from weiseg_trainer.learning.recipe import Corpus, Recipe
 from weiseg_trainer.learning.train import train
@@ -68,17 +67,6 @@ def time_continuing(data):
     print_table(["Model", "nlpcc2016 dev", "Its own test set", "Seconds"], rows)
 
 
-def score_traditional(data):
-    import opencc
-
-    dev, convert = gold(data, "nlpcc2016", "dev"), opencc.OpenCC("s2tw").convert
-    converted = [sentence._replace(text=convert(sentence.text)) for sentence in dev]
-    rows = [
-        [name, *(evaluate(Segmenter.load(name), each).f1 for each in (dev, converted))] for name in SHIPPED
-    ]
-    print_table(["nlpcc2016 dev", "Simplified", "Traditional"], rows)
-
-
 def score(data, name, threads):
     source, recipe = MODELS[name]
     make_corpus = partial(with_all_sources if recipe.teacher else with_words, data, source)
@@ -96,7 +84,6 @@ def main():
     reports = {
         "time-default": time_default,
         "time-continuing": time_continuing,
-        "traditional": score_traditional,
     }
     parser = parser_for(__doc__)
     parser.add_argument("names", nargs="+", choices=[*MODELS, *reports])

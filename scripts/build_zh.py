@@ -5,55 +5,86 @@ import json
 import shutil
 import tempfile
 from dataclasses import replace
-from importlib.resources import files
 from pathlib import Path
 
+import torch
+from zh_model import teaching
+from zh_model.lists import word_lists
+from zh_model.standard import mended
+from zh_model.substitution import substituted
+
 from weiseg import Segmenter
-from weiseg.data.sentence import Sentence
 from weiseg.evaluation import evaluate
-from weiseg.files.gold import read_gold
 from weiseg.model.bundle import SHIPPED, SHIPPED_FOLDER, Bundle
-from weiseg_trainer.learning.example import example_corpus
+from weiseg.text.scan import Scanner
+from weiseg_trainer.learning.cache import Cache
+from weiseg_trainer.learning.example import example_corpus, example_words
+from weiseg_trainer.learning.knowledge import Knowledge
+from weiseg_trainer.learning.raw import RawText
 from weiseg_trainer.learning.recipe import Corpus, Recipe
+from weiseg_trainer.learning.teacher import Teacher
 from weiseg_trainer.learning.train import train
 
-TREEBANKS = ("gsd-simp/train.txt", "hk/simplified.txt", "cfl/all.txt")
-RAW = ("zh-everyday", "zh-wiki", "zh-transcripts", "zh-laws")
+TEACHER, TEACHER_LAYERS = "google-bert/bert-base-chinese", 8
+INFORMAL = ("zh-weibo", "zh-comments", "zh-informal")
 RECIPE = Recipe(
     features={"av": False, "pv": False},  # their table would double the wheel
-    teacher="google-bert/bert-base-chinese",
-    teacher_characters=5_000_000,
+    overrides={"hidden": 32, "head": 32, "epochs": 4, "batch_size": 64, "dropout": 0.0, "id_dropout": 0.5},
     credits=(
-        "The weiseg example corpus, model-written and model-labelled",
-        "UD Chinese GSD (Shen, McDonald, Zeman, Qi), HK and CFL (City University of Hong Kong): CC BY-SA 4.0",
-        "Wikipedia, through CMRC 2018, DRCD, XQuAD, Common Voice and dump excerpts: CC BY-SA",
+        "The weiseg example corpus and word lists, model-written and model-labelled",
+        "SWSR, CMNER and DiaASQ: MIT; COLDataset (Tsinghua CoAI), CPED and ASAP: Apache-2.0",
+        "Cofacts and moztw/cc0-sentences: CC0",
+        "Wikipedia, through CMRC 2018, DRCD, XQuAD, Common Voice and dump excerpts, and its titles: CC BY-SA",
         "KdConv and CrossWOZ (Tsinghua CoAI): Apache-2.0; Tatoeba: CC BY 2.0 FR; HowToCook: Unlicense",
         "audreyt/transcript: CC0; statutes of the PRC, through LawRefBook/Laws",
         "CC-CEDICT (MDBG): CC BY-SA 4.0; THUOCL (THUNLP) and jieba's word list: MIT",
-        "Teacher: google-bert/bert-base-chinese",
+        "Names from amzxyz/RIME-LMDG, and titles from bangumi-data: CC BY 4.0",
+        f"Teacher: {TEACHER}",
     ),
 )
+_LSTM_PARTS = ("network", "rows", "weights")
 
 
-def agreeing(treebank: list[Sentence], judge: Segmenter) -> list[Sentence]:
-    """The treebanks follow another standard, so only sentences that ours would cut alike are used."""
-    cuts = judge.cut_batch(sentence.text for sentence in treebank)
-    return [sentence for sentence, words in zip(treebank, cuts, strict=True) if words == sentence.words]
-
-
-def install(bundles: dict[str, Bundle]) -> None:
-    """Puts the models in one folder, where a part that they share is stored once."""
+def install(bundle: Bundle) -> None:
+    """`zh-fast` is `zh` less its LSTM, so the two manifests share one folder."""
     shutil.rmtree(SHIPPED_FOLDER, ignore_errors=True)
     SHIPPED_FOLDER.mkdir(parents=True)
-    stored: dict[str, str] = {}
-    for name, bundle in bundles.items():
-        parts = {}
-        for part, entry in bundle.manifest.parts.items():
-            file = stored.setdefault(entry["sha256"], f"{name}-{entry['file']}")
-            (SHIPPED_FOLDER / file).write_bytes(bundle.contents[part])
-            parts[part] = entry | {"file": file}
-        manifest = replace(bundle.manifest, parts=parts, replays_example=True)
-        (SHIPPED_FOLDER / SHIPPED[name]).write_bytes(manifest.to_json())
+    parts = {part: entry | {"file": f"zh-{entry['file']}"} for part, entry in bundle.manifest.parts.items()}
+    for part, entry in parts.items():
+        (SHIPPED_FOLDER / entry["file"]).write_bytes(bundle.contents[part])
+    full = replace(bundle.manifest, parts=parts, replays_example=True)
+    fast = replace(
+        full,
+        preset="fast",
+        settings=full.settings | {"network": "votes", "cascade": False},
+        parts={part: entry for part, entry in parts.items() if part not in _LSTM_PARTS},
+        doubt=None,
+    )
+    (SHIPPED_FOLDER / SHIPPED["zh"]).write_bytes(full.to_json())
+    (SHIPPED_FOLDER / SHIPPED["zh-fast"]).write_bytes(fast.to_json())
+    scores = evaluate(Segmenter.load("zh-fast"), example_corpus().dev)._asdict()
+    fast = replace(fast, dev_scores={name: round(score, 2) for name, score in scores.items()})
+    (SHIPPED_FOLDER / SHIPPED["zh-fast"]).write_bytes(fast.to_json())
+
+
+def label_real_text(data: Path, corpus: Corpus) -> list[teaching.Labelled]:
+    cache = Cache(RECIPE.cache_dir)
+    lexicon = Knowledge(replace(corpus, raw=()), "zh", RECIPE.settings, cache, print).tables()
+    torch.manual_seed(RECIPE.seed)
+    teacher = Teacher(TEACHER, TEACHER_LAYERS, Scanner(), lexicon)
+    teacher.learn(corpus.gold, RECIPE.seed, cache, print)
+    current = {entry.word for entry in example_words()}
+    return [mended(each, current) for each in teaching.label(teacher, teaching.real_sentences(data), cache)]
+
+
+def build(data: Path, scratch: Path) -> Bundle:
+    example, raw = example_corpus(), {name: data / "raw" / f"{name}.txt.gz" for name in teaching.CHARACTERS}
+    lists = word_lists(data, RawText([raw[name] for name in INFORMAL]).lines())
+    corpus = Corpus(example.train, example.dev, list(raw.values()), lists.write(scratch))
+    real = label_real_text(data, corpus)
+    made = substituted([*real, *map(teaching.Labelled.of, example.train)], lists, example_words())
+    taught = teaching.as_tags(real + made, Scanner())
+    return train(replace(corpus, taught=taught), RECIPE, scratch / "zh", print)
 
 
 def main() -> None:
@@ -61,29 +92,10 @@ def main() -> None:
     parser.add_argument(
         "data", type=Path, help="the folder of open data; docs/model-card.md gives its layout"
     )
-    parser.add_argument("--threads", type=int)
-    arguments = parser.parse_args()
-    data, example = arguments.data, example_corpus()
-    words = [Path(str(files("jieba") / "dict.txt"))]
-    words += [data / "words" / f"{name}.txt.gz" for name in ("cedict-simplified", "thuocl")]
     with tempfile.TemporaryDirectory() as scratch:
-        judge = train(Corpus(example.train, example.dev, (), words), Recipe("crf"), Path(scratch) / "judge")
-        treebank = [sentence for name in TREEBANKS for sentence in read_gold(data / "gold" / name)]
-        agreed = agreeing(treebank, Segmenter(judge))
-        print(f"{len(agreed)} of {len(treebank)} treebank sentences agree with the standard")
-        corpus = Corpus(
-            example.train + agreed, example.dev, [data / "raw" / f"{name}.txt.gz" for name in RAW], words
-        )
-        recipe = replace(RECIPE, threads=arguments.threads)
-        presets = {"zh": "default", "zh-fast": "fast"}
-        install(
-            {
-                name: train(corpus, replace(recipe, preset=preset), Path(scratch) / name, print)
-                for name, preset in presets.items()
-            }
-        )
+        install(build(parser.parse_args().data, Path(scratch)))
     for name in SHIPPED:
-        print(name, json.dumps(evaluate(Segmenter.load(name), example.test)._asdict()))
+        print(name, json.dumps(evaluate(Segmenter.load(name), example_corpus().test)._asdict()))
 
 
 if __name__ == "__main__":
