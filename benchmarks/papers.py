@@ -1,6 +1,8 @@
 """Zheng et al.'s Tables 6 to 8, and Zhang et al.'s segmenters without selection."""
 
+from dataclasses import replace
 from functools import partial
+from statistics import mean, stdev
 
 from benchmarks.common import CORPORA, corpus, gold, parser_for, print_table, trained, without_viterbi
 from weiseg import Segmenter
@@ -8,6 +10,7 @@ from weiseg.evaluation import evaluate
 from weiseg_trainer.learning.recipe import Recipe
 
 ZHENG_CORPORA = ("zhT", "vi", "ja", "nlpcc2016")
+MORE_RAW = ("zh-weibo", "zh-comments", "zh-informal", "zh-everyday", "zh-laws")
 ZHENG_ROWS = {
     "Baseline": (),
     "Pre": ("pretrained",),
@@ -45,6 +48,27 @@ def zheng(data, names):
     print_table(["Corpus", "Best row on dev", "Test F1"], rows)
 
 
+def with_more_raw(data):
+    usual = corpus(data, "zhT")
+    return replace(usual, raw=[*usual.raw, *(data / f"open/raw/{name}.txt.gz" for name in MORE_RAW)])
+
+
+def seeds(data):
+    """The whole of Zheng et al.'s model. The seed leaves the embeddings as they are."""
+    rows = []
+    for row, name, make_corpus in (
+        ("zhT", "zhT", partial(corpus, data, "zhT")),
+        ("vi", "vi", partial(corpus, data, "vi")),
+        ("zhT-more-raw", "zhT", partial(with_more_raw, data)),
+    ):
+        recipe = Recipe("zheng2017", CORPORA[name][1], features={"ap": False, "crf": False})
+        bundles = [trained(f"{row}-seed{seed}", make_corpus, replace(recipe, seed=seed)) for seed in range(3)]
+        dev = [bundle.manifest.dev_scores["f1"] for bundle in bundles]
+        test = [evaluate(Segmenter(bundle), gold(data, name, "test")).f1 for bundle in bundles]
+        rows.append([row, *(f"{mean(scores):.2f} ± {stdev(scores):.2f}" for scores in (dev, test))])
+    print_table(["Three seeds", "Dev F1", "Test F1"], rows)
+
+
 def zhang(data):
     models = {
         "Baseline": model(data, "nlpcc2015", "Baseline", "crf", ()),
@@ -62,11 +86,13 @@ def zhang(data):
 
 def main():
     parser = parser_for(__doc__)
-    parser.add_argument("paper", choices=["zheng", "zhang"])
+    parser.add_argument("paper", choices=["zheng", "seeds", "zhang"])
     parser.add_argument("--corpora", nargs="+", choices=ZHENG_CORPORA, default=ZHENG_CORPORA)
     arguments = parser.parse_args()
     if arguments.paper == "zheng":
         zheng(arguments.data, arguments.corpora)
+    elif arguments.paper == "seeds":
+        seeds(arguments.data)
     else:
         zhang(arguments.data)
 
