@@ -52,6 +52,22 @@ def test_a_label_after_its_lease_ran_out_replaces_nobody_s(
     assert labelled_words(client, pool) == [FIRST]
 
 
+def test_a_label_for_a_sample_that_another_person_returned_replaces_nobody_s(client, pool, pick, write):
+    client.release(pick.id, pool)
+    write(FIRST)
+    with pytest.raises(ConflictError, match="somebody else's"):
+        write(SECOND)
+
+
+def test_two_labels_of_one_sample_in_one_call_are_judged_in_turn(client, pool, pick):
+    labels = [label(FIRST, annotator="林"), label(SECOND, annotator="林"), label(THIRD, annotator="周")]
+    reply = client.submit(labels, pool, on_conflict="keep")
+    assert (reply.added_count, reply.conflict_indexes) == (1, [2])
+    client.submit(labels, pool, on_conflict="keep")
+    assert spaced(client.get_sample(pick.id, pool).history) == [FIRST, SECOND]
+    assert contributions(client, pool) == {"林": (1, 0)}
+
+
 def test_a_label_without_a_version_corrects_its_author_s_unless_something_would_be_lost(client, pool, write):
     write(FIRST)
     write(SECOND)

@@ -66,6 +66,8 @@ def test_answers_have_versions_and_authors(deployment, client, new_pool):
     assert other.answer_words([word("真不错", annotator="周")], pool).versions == [first]
     with pytest.raises(ConflictError, match="answer 2"):
         other.answer_words([word("显眼包"), word("真|不错")], pool)
+    with pytest.raises(ConflictError, match="answer 2"):
+        other.answer_words([word("显眼包"), word("显眼|包")], pool)
     (second,) = other.answer_words([word("真|不错", annotator="周", version=first)], pool).versions
     assert contributions(client, pool) == {"周": (0, 1)}
     with pytest.raises(ConflictError):

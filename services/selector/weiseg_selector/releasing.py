@@ -43,8 +43,8 @@ def release(pool: Pool, request: pb.ReleaseSamplesRequest, lapsed: bool = False)
             leases.end(commit, released)
             commit.on_samples("SADD", ["rejected"], released)
         else:
-            # Whoever ends every lease at once is not the holder of each.
-            from_others = request.all_skipped or (request.all_leased and not request.lease_id)
+            # Whoever names no lease may not be its holder, who may then still send a label.
+            from_others = request.all_skipped or not request.lease_id
             leases.give_back(store, commit, list(released), lapsed=lapsed or from_others)
         commit.apply()
         return pb.ReleaseSamplesResponse(released_count=len(released))

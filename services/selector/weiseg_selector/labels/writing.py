@@ -27,7 +27,7 @@ def submit(pool: Pool, request: pb.SubmitAnnotationsRequest) -> pb.SubmitAnnotat
         histories, lapsed = reading.histories(store, ids), store.members("lapsed", ids)
         tests = tests_among(store, dict(zip(ids, request.annotations, strict=True)))
         allowed = pool.forgotten(meta).cleaned_labels(request.annotations)
-        sources, labels = dict[int, pb.Annotation](), dict[int, pb.Annotation]()
+        sources, changed = dict[int, pb.Annotation](), dict[int, pb.LabelHistory]()
         for index, (key, given) in enumerate(zip(ids, allowed, strict=True)):
             name, history = f"label {index + 1}", histories[key].versions
             if given is None:
@@ -45,13 +45,12 @@ def submit(pool: Pool, request: pb.SubmitAnnotationsRequest) -> pb.SubmitAnnotat
                 reply.conflict_indexes.append(index)
                 continue
             # A label that moves here from another pool keeps its version and its time.
-            labels[key] = label if label.version and not history else versions.stamped(label)
+            history.append(label if label.version and not history else versions.stamped(label))
+            changed[key] = histories[key]
 
-        for key, label in labels.items():
-            histories[key].versions.append(label)
         commit = Commit(store, locks, receipt_name)
-        reply.added_count = write(pool, meta, commit, {key: histories[key] for key in labels}, sources, tests)
-        reply.corrected_count = len(labels) - reply.added_count
+        reply.added_count = write(pool, meta, commit, changed, sources, tests)
+        reply.corrected_count = len(changed) - reply.added_count
         standing = (versions.standing(histories[key].versions) for key in ids)
         reply.versions.extend(label.version if label else "" for label in standing)
         commit.apply(reply.SerializeToString())

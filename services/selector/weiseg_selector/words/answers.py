@@ -42,9 +42,9 @@ def answer(pool: Pool, request: pb.AnswerWordsRequest) -> pb.AnswerWordsResponse
         if (receipt := store.receipt(receipt_name)) is not None:
             return pb.AnswerWordsResponse.FromString(receipt)
         known, forgotten = histories(store, ids), pool.forgotten(store.meta()).find(words)
-        before, new = standing(known), dict[int, pb.WordAnswer]()
+        before, changed = standing(known).keys(), dict[int, pb.WordHistory]()
         for index, (key, given) in enumerate(zip(ids, request.answers, strict=True)):
-            current = before.get(key)
+            current = versions.standing(known[key].versions)
             if index in forgotten or (
                 current and (current.verdict, current.words) == (given.verdict, given.words)
             ):
@@ -52,15 +52,14 @@ def answer(pool: Pool, request: pb.AnswerWordsRequest) -> pb.AnswerWordsResponse
             cause = "somebody has answered meanwhile" if current and current.version != given.version else ""
             if versions.may_replace(request.on_conflict, f"answer {index + 1}", cause):
                 fields = {name: getattr(given, name) for name in ("word", "verdict", "words", "annotator")}
-                new[key] = versions.stamped(pb.WordAnswer(**fields))
+                known[key].versions.append(versions.stamped(pb.WordAnswer(**fields)))
+                changed[key] = known[key]
             else:
                 reply.conflict_indexes.append(index)
-        for key, version in new.items():
-            known[key].versions.append(version)
         commit = Commit(store, locks, receipt_name)
-        save(store, commit, {key: known[key] for key in new})
-        reply.added_count, reply.corrected_count = len(new.keys() - before), len(new.keys() & before)
-        reply.forgotten_count, after = len(forgotten), before | new
+        save(store, commit, changed)
+        reply.added_count, reply.corrected_count = len(changed.keys() - before), len(changed.keys() & before)
+        reply.forgotten_count, after = len(forgotten), standing(known)
         reply.versions.extend(after[key].version if key in after else "" for key in ids)
         commit.apply(reply.SerializeToString())
         return reply
