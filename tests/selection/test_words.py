@@ -99,15 +99,23 @@ def test_a_bad_answer_is_refused(deployments, bad):
         deployments["single"].clients[0].answer_words([bad])
 
 
-def test_answers_reach_a_dictionary_and_leave_it_as_it_was(with_trainer):
+@pytest.fixture
+def entries(with_trainer):
+    """`entries(name)` is a dictionary's content, once no pool has anything to send."""
     client, trainer = with_trainer
 
-    def entries(name="slang"):
-        eventually(lambda: client.get_pool().pool.unsent_word_count == 0)
+    def read(name="slang"):
+        for _ in range(2):  # one pool can give another work while they are listed
+            eventually(lambda: not any(pool.unsent_word_count for pool in client.list_pools().pools))
         versions = {one.name: one.version for one in next(trainer.watch_dictionaries()).dictionaries}
         stored = b"".join(reply.chunk.data for reply in trainer.download_dictionary(versions[name]))
         return {one.word: (one.forced, list(one.cuts)) for one in DictionaryFile.FromString(stored).entries}
 
+    return read
+
+
+def test_answers_reach_a_dictionary_and_leave_it_as_it_was(with_trainer, entries):
+    client, trainer = with_trainer
     trainer.put_dictionary("slang", [Entry("砂糖鲸", forced=True), "原有的"])
     original = entries()
     (early,) = client.answer_words([word("雾桥猫")]).versions
@@ -123,3 +131,37 @@ def test_answers_reach_a_dictionary_and_leave_it_as_it_was(with_trainer):
     assert (entries(), entries("moved").keys()) == (original, {"铁皮云"})
     client.delete_posts(texts="铁皮云")
     assert not entries("moved")
+
+
+def test_a_word_leaves_a_shared_dictionary_with_the_last_answer(with_trainer, entries):
+    (client, trainer), versions = with_trainer, {}
+    trainer.put_dictionary("shared", [Entry("砂糖鲸", forced=True)])
+    original = entries("shared")
+    for pool, cut in (("north", "砂糖|鲸"), ("south", "砂|糖鲸")):
+        client.create_pool(pool)
+        client.set_dictionary("shared", pool)
+        versions[pool] = client.answer_words([word("雾桥猫"), word(cut)], pool).versions
+        entries("shared")
+
+    client.undo_word("雾桥猫", "north", version=versions["north"][0])
+    client.undo_word("砂糖鲸", "south", version=versions["south"][1])
+    assert entries("shared") == {"雾桥猫": (False, []), "砂糖鲸": (False, [2])}
+    client.undo_word("雾桥猫", "south", version=versions["south"][0])
+    client.undo_word("砂糖鲸", "north", version=versions["north"][1])
+    assert entries("shared") == original
+
+
+def test_a_pool_offers_no_word_of_its_dictionary_and_outlives_it(with_trainer, entries):
+    client, trainer = with_trainer
+    client.create_pool("known")
+    list(client.ingest(posts_with_new_words(), "known"))
+    client.set_dictionary("known", "known")
+    first, *rest = offered(client, "known")
+    trainer.put_dictionary("known", [first])
+    assert offered(client, "known") == rest
+
+    client.answer_words([word("显眼包")], "known")
+    assert entries("known").keys() == {first, "显眼包"}
+    trainer.delete_dictionary("known")
+    client.set_dictionary("successor", "known")
+    assert entries("successor").keys() == {"显眼包"}

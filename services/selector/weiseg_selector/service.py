@@ -51,6 +51,7 @@ async def run(host: "Host", redis: str | None, page_port: int | None) -> AsyncIt
     from weiseg_selector.storage.backend import Backend
     from weiseg_selector.storage.private import PrivateRedis
     from weiseg_selector.upkeep import Upkeep
+    from weiseg_selector.words.publishing import dictionary_updater
 
     descriptor = DESCRIPTOR.services_by_name["SelectorService"]
     async with AsyncExitStack() as stack:
@@ -66,7 +67,8 @@ async def run(host: "Host", redis: str | None, page_port: int | None) -> AsyncIt
 
         threads = ThreadPoolExecutor(_THREADS, "selector")
         stack.callback(threads.shutdown, wait=False, cancel_futures=True)
-        servicer = Servicer(pools, threads, has_trainer=host.follower.trainer is not None)
+        update = dictionary_updater(host.follower.trainer) if host.follower.trainer else None
+        servicer = Servicer(pools, threads, update)
         host.add(descriptor, servicer, Right.SELECT, **RIGHTS)
         if page_port is not None:
             api = Api(InProcess(servicer), host.follower.trainer, host.access)
@@ -76,8 +78,8 @@ async def run(host: "Host", redis: str | None, page_port: int | None) -> AsyncIt
         await upkeep.check_health()
         host.spawn(upkeep.watch_health())
         host.spawn(upkeep.tend_pools())
-        if trainer := host.follower.trainer:
-            host.spawn(upkeep.publish_words(trainer))
+        if update:
+            host.spawn(upkeep.publish_words(update))
         yield
 
 

@@ -54,9 +54,9 @@ def _abandon(windows: Windows) -> None:
 
 
 class Servicer:
-    def __init__(self, pools: Pools, threads: Executor, has_trainer: bool) -> None:
-        self._pools, self._threads, self._has_trainer = pools, threads, has_trainer
-        self._discoverer = Discoverer()
+    def __init__(self, pools: Pools, threads: Executor, update: publishing.UpdateDictionary | None) -> None:
+        self._pools, self._threads, self._has_trainer = pools, threads, update is not None
+        self._discoverer = Discoverer(update)
         self._select_streams = 0
 
     async def Ingest(

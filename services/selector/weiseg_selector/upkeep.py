@@ -4,11 +4,8 @@ import asyncio
 import logging
 import time
 from collections.abc import Awaitable, Callable
-from typing import Any
 
-from weiseg.client.trainer import AsyncTrainerClient
 from weiseg.errors import NotFoundError, WeisegError
-from weiseg.v1.trainer_pb2 import UpdateDictionaryRequest
 from weiseg_selector import epochs, leases, metrics
 from weiseg_selector.forgetting import repeats
 from weiseg_selector.models import Models, language_of
@@ -57,16 +54,11 @@ class Upkeep:
     async def tend_pools(self) -> None:
         await self._for_each_pool(self._tend, "cannot tend a pool")
 
-    async def publish_words(self, trainer: AsyncTrainerClient) -> None:
+    async def publish_words(self, update: publishing.UpdateDictionary) -> None:
         """Apart from the rest, so that no word waits for an epoch."""
-        loop = asyncio.get_running_loop()
-
-        def update(request: UpdateDictionaryRequest) -> Any:
-            call = asyncio.run_coroutine_threadsafe(trainer.call("UpdateDictionary", request), loop)
-            return call.result()
-
         await self._for_each_pool(
-            lambda pool: publishing.publish(pool.store, update), "cannot send words to the dictionary"
+            lambda pool: publishing.publish(self._pools, pool.store, update),
+            "cannot send words to the dictionary",
         )
 
     async def _for_each_pool(self, work: Callable[[Pool], None], failure: str) -> None:

@@ -13,7 +13,7 @@ from weiseg_selector.storage.backend import Backend
 from weiseg_selector.storage.records import Record, unpack_sample
 
 PARTS = (
-    *("meta", "lock", "rescoring", "publishing"),
+    *("meta", "lock", "rescoring", "publishing", "publishing_turn"),
     *("samples", "posts", "siblings", "repeats", "forgotten"),
     *("index", "next", "random"),
     *("counts", "counted", "totals", "history"),

@@ -4,22 +4,26 @@ import json
 import math
 import threading
 import time
+from contextlib import suppress
 from dataclasses import dataclass
 from weakref import WeakKeyDictionary
 
 from weiseg.analysis.new_words import Discovery, NewWord, discover
+from weiseg.errors import WeisegError
+from weiseg.selection.settings import MAX_BATCH_ITEMS
 from weiseg.v1 import selector_pb2 as pb
 from weiseg_selector import limits, posts
 from weiseg_selector.pools import Pool
 from weiseg_selector.storage.commit import Commit, locked
 from weiseg_selector.storage.store import Store
-from weiseg_selector.words import answers
+from weiseg_selector.words import answers, publishing
 
 MAX_CHARACTERS = 20_000_000
 """Of a larger pool, a random sample is read."""
 DEFAULT_WORDS = 100
 LEASE_SECONDS = 15 * 60
 
+_ALL_SETTLED = "every new word has an answer, or is in the pool's dictionary"
 _GROWTH = 1.1
 _REST_FACTOR = 20
 """Under a stream that never pauses, a pool is searched for at most one part in this many of the time."""
@@ -43,7 +47,8 @@ class _Search:
 class Discoverer:
     """Keeps each pool's last search, since people ask for the next word far more often than posts change."""
 
-    def __init__(self) -> None:
+    def __init__(self, update: publishing.UpdateDictionary | None) -> None:
+        self._update = update
         self._searches: WeakKeyDictionary[Pool, _Search] = WeakKeyDictionary()
         self._searching = threading.Lock()  # one at a time, to bound the memory
 
@@ -51,10 +56,13 @@ class Discoverer:
         store, count = pool.store, request.word_count or DEFAULT_WORDS
         search = self._search(pool, count + store.redis.hlen(store.key["words"]))
         by_id = {answers.word_id(one.word): one for one in search.discovery.new_words}
-        answered = answers.standing(answers.histories(store, list(by_id)))
-        ids = [key for key in by_id if key not in answered]
+        histories = answers.histories(store, list(by_id))
+        # A word whose answer was just undone may still be in the dictionary, so those are not looked up.
+        unasked = [by_id[key].word for key, history in histories.items() if not history.versions]
+        settled = answers.standing(histories).keys() | self._in_dictionary(store, unasked)
+        ids = [key for key in by_id if key not in settled]
         offered = _lease(store, ids, count, request) if request.lease_id else ids[:count]
-        cause = "other people hold the words that are left" if ids else "every new word has an answer"
+        cause = "other people hold the words that are left" if ids else _ALL_SETTLED
         return pb.DiscoverWordsResponse(
             words=[_message(by_id[key]) for key in offered],
             model_id=search.basis[0],
@@ -62,6 +70,13 @@ class Discoverer:
             character_count=search.discovery.character_count,
             reason="" if offered else search.discovery.reason or cause,
         )
+
+    def _in_dictionary(self, store: Store, words: list[str]) -> set[int]:
+        if self._update and (name := store.meta().get("dictionary")):
+            with suppress(WeisegError):  # people can go on answering while the trainer is down
+                entries = publishing.entries_for(self._update, name, words[:MAX_BATCH_ITEMS])
+                return {answers.word_id(entry.word) for entry in entries}
+        return set()
 
     def _search(self, pool: Pool, top: int) -> _Search:
         meta = pool.store.meta()
