@@ -76,13 +76,30 @@ def test_forgetting_a_repost_leaves_the_post_that_it_quoted(client, new_pool):
     assert {one.post.text for one in exported(client, pool)} == {SECRET}
 
 
-def test_a_stock_phrase_stays_in_other_posts_and_a_quoted_clause_goes(client, new_pool, stored):
+@pytest.mark.parametrize("reposts", [0, 1])
+def test_a_stock_phrase_stays_in_other_posts_and_a_quoted_clause_goes(client, new_pool, stored, reposts):
     clause = "我家就住在梧桐街的尽头"
     others = ["比赛终于结束了，谢谢大家的支持", f"听说他搬家了，{clause}，这是原话"]
-    pool = new_pool([*others, Post(f"欢迎有空来坐坐，{clause}，谢谢大家的支持", "12")])
+    text = f"欢迎来梧桐街坐坐，{clause}，谢谢大家的支持"
+    pool = new_pool([*others, *[f"转发//@小林:{text}"] * reposts, Post(text, "12")])
     client.submit([label("谢谢 大家 的 支持")], pool, allow_new=True)
     client.delete_posts("12", pool)
     assert not held(stored(pool)) and labelled_words(client, pool) == ["谢谢 大家 的 支持"]
+
+
+@pytest.mark.parametrize("window", [0, 1])
+def test_a_post_that_a_stream_met_after_its_repost_is_forgotten_by_id(client, new_pool, stored, window):
+    pool = new_pool(strategy="max")
+    list(client.select_stream([REPOST, ORIGINAL], 5, pool, window=window))
+    assert held(stored(pool))
+    assert not client.delete_posts("12", pool).unmatched_post_ids
+    assert not held(stored(pool))
+
+
+def test_a_copy_with_zero_width_characters_is_forgotten_too(client, new_pool, stored):
+    pool = new_pool([SECRET, "听说梧桐\u200b街又要修路了\u200b"], strategy="max")
+    assert client.delete_posts(pool=pool, texts="梧桐街").post_count == 2
+    assert not held(stored(pool))
 
 
 def test_a_text_is_forgotten_wherever_it_is_held_and_stays_out(client, new_pool, stored):

@@ -71,7 +71,7 @@ def _restore_labels(
             label = writing.stored_form(version, source.text, False, f"label {number}")
             label.version, label.undone = label.version or versions.new_name(), version.undone
             histories[key].versions.append(label)
-        commit.each("SADD", "repeats", [repeats.member(key, post_id) for post_id in history.repeat_post_ids])
+        repeats.note(commit, ((key, post_id) for post_id in history.repeat_post_ids))
     # The backup says which labels are tests, even of a sample that the pool has handed out since.
     tests = {key for key, source in sources.items() if source.test}
     commit.on_samples("SREM", ["tests"], sources.keys() - tests)

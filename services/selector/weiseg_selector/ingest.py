@@ -1,7 +1,7 @@
 """Scores a batch of posts and stores its samples, in one commit."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import nullcontext, suppress
 from itertools import pairwise
 from struct import Struct
@@ -103,21 +103,16 @@ class IncomingPosts:
         rows = self._rows(pieces, scores.tolist(), seen)
         # The test queue holds spares, since picks and rejections take from it.
         commit.step("INGEST", "", [settings.capacity, 2 * settings.test_size, outcomes.tobytes(), rows])
-        commit.each("SADD", "repeats", self._repeats(found, pieces))
+        repeats.note(commit, self._repeats(found, pieces))
         commit.increase("meta", {f"left_out.{reason}": count for reason, count in left_out.items()})
         return _Prepared(commit, _guards(meta))
 
-    def _author_ids(self, pieces: Pieces) -> list[str]:
-        posts = map(self._posts.__getitem__, pieces.posts.tolist())
-        return list(map(repeats.author_id, posts, pieces.offsets.tolist()))
-
-    def _repeats(self, found: Pieces, sent: Pieces) -> list[str]:
+    def _repeats(self, found: Pieces, sent: Pieces) -> Iterable[tuple[int, str]]:
         """Notes about the repeats that are not sent to Redis. It notes the others itself."""
         places = [(pieces.posts.astype(np.int64) << 32) + pieces.offsets for pieces in (found, sent)]
         rows = np.flatnonzero(np.isin(places[0], places[1], assume_unique=True, invert=True))
         unsent = Pieces._make(column[rows] for column in found)
-        pairs = zip(unsent.ids.tolist(), self._author_ids(unsent), strict=True)
-        return [repeats.member(key, post_id) for key, post_id in pairs if post_id]
+        return zip(unsent.ids.tolist(), repeats.author_ids(self._posts, unsent), strict=True)
 
     def _rows(self, pieces: Pieces, scores: list[float], seen: list[bytes]) -> bytes:
         """One argument, packed now: thousands would be packed and parsed while Redis stands idle."""
@@ -127,7 +122,7 @@ class IncomingPosts:
             self._posts[position].SerializeToString() if position != previous else b""
             for previous, position in pairwise([-1, *positions])
         ]
-        authors = map(str.encode, self._author_ids(pieces))
+        authors = map(str.encode, repeats.author_ids(self._posts, pieces))
         rows = zip(pieces.ids.tolist(), map(b"%r".__mod__, scores), records, posts, authors, strict=True)
         return b"".join(
             b"%016x%c%b%b%b%b%b%b%b"

@@ -1,6 +1,7 @@
 """SelectStream: a job's own posts wait in memory, and only its picks enter the pool."""
 
 import threading
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
@@ -11,6 +12,7 @@ from weiseg.selection.greedy import Page, choose
 from weiseg.selection.items import Waiting
 from weiseg.selection.scoring import SampleScorer
 from weiseg.selection.shortlist import Shortlist
+from weiseg.selection.splitting import Pieces
 from weiseg.selection.strategies import is_weighted
 from weiseg.v1 import selector_pb2 as pb
 from weiseg.wire.selector import budget_of
@@ -36,7 +38,7 @@ class Windows:
         self._lease = leases.Lease.named(first.request_id, first.lease_seconds)
         # The pool's counts may fall with a new epoch while a window fills, so its bounds assume none.
         self._no_counts = ContextTable.of({})
-        self._posts_before = 0
+        self._posts_before, self._sweep_at = 0, 4 * WINDOW_SAMPLES
         # A window may still be closing in its thread when the call is dropped.
         self._closing, self._abandoned = threading.Lock(), False
         self._start_window()
@@ -50,7 +52,8 @@ class Windows:
         while posts:
             room = self._size - self._post_count if self._size else len(posts)
             some, posts = posts[:room], posts[room:]
-            self._shortlist.add(list(map(as_post, some)), self._no_counts, self._see)
+            found = self._shortlist.add(list(map(as_post, some)), self._no_counts, self._see)
+            self._remember_authors(some, found)
             self._post_count += len(some)
             if self._post_count == self._size:
                 yield self.close_window()
@@ -71,6 +74,19 @@ class Windows:
         segmenter = self._pool.scorer(self._pool.store.meta()).segmenter
         self._shortlist = Shortlist(SampleScorer(segmenter, self._pool.settings), WINDOW_SAMPLES)
         self._post_count = 0
+        self._authors = defaultdict[int, set[str]](set)
+        """The ids of the posts that wrote each sample. A pick stores only the first post that held it."""
+
+    def _remember_authors(self, posts: Sequence[pb.Post], found: Pieces) -> None:
+        for key, post_id in zip(found.ids.tolist(), repeats.author_ids(posts, found), strict=True):
+            if post_id:
+                self._authors[key].add(post_id)
+        if len(self._authors) > self._sweep_at:
+            with locked(self._pool.store):
+                chosen = self._pool.chosen(self._pool.store.meta()).texts
+                for key in [key for key in self._authors if key not in self._shortlist and key not in chosen]:
+                    del self._authors[key]
+            self._sweep_at = len(self._authors) + 2 * WINDOW_SAMPLES
 
     def _receipt_name(self, step: str) -> str:
         return self._stream_name and f"{self._stream_name}/{step}/{self._posts_before + self._post_count}"
@@ -123,10 +139,11 @@ class Windows:
 
         commit, stored = Commit(store, locks, self._receipt_name("picks")), store.fields("samples", ids)
         for key, sample in zip(choice.scores, samples, strict=True):
-            if key in stored:
-                repeats.note(commit, key, sample.post, sample.offset)
-            else:
+            if key not in stored:
                 commit.put(key, sample.text, sample.post, sample.offset, taken[key].seen)
+                self._authors[key].discard(sample.post.id)
+        held = (key for key in self._authors if key in choice.scores or key in chosen.texts)
+        repeats.note(commit, ((key, post_id) for key in held for post_id in self._authors[key]))
         left_out = {f"left_out.{reason}": count for reason, count in shortlist.left_out.items()}
         commit.increase("meta", left_out | {"posts": self._post_count})
         # The window has weights of its own, so its scores bound nothing in the pool.

@@ -97,13 +97,30 @@ def _passages_of(pool: Pool, post_ids: set[str]) -> tuple[set[str], set[str]]:
         return set(), set()
     store = pool.store
     posts = {key: post for key, post in all_posts(store) if post.id in post_ids}
-    passages = _with_own_parts(pool, [post.text for post in posts.values()])
+    texts = [post.text for post in posts.values()]
     noted = {key: ids & post_ids for key, ids in repeats.post_ids_by_sample(store).items() if ids & post_ids}
-    repeated = store.records(list(noted))
-    # Of a post that only repeated others, these samples are all that the pool knows.
-    known = "\n".join(post.text for post in posts.values())
-    passages.update(record.text for record in repeated.values() if record.text not in known)
-    return passages, {post.id for post in posts.values()}.union(*(noted[key] for key in repeated))
+    repeated = defaultdict[str, list[Record]](list)
+    for key, record in store.records(list(noted)).items():
+        for post_id in noted[key]:
+            repeated[post_id].append(record)
+    known = "\n".join(texts)
+    for records in repeated.values():
+        texts += _pieced_together(store, [record for record in records if record.text not in known])
+    return _with_own_parts(pool, texts), {post.id for post in posts.values()} | repeated.keys()
+
+
+def _pieced_together(store: Store, records: Sequence[Record]) -> list[str]:
+    """What a post wrote that was not stored, since other posts had brought all its samples.
+
+    A post that holds several of them quotes it. One short clause alone in a post is taken for a stock phrase.
+    """
+    clauses = [record.text for record in records]
+    passages = [clause for clause in clauses if len(clause) >= _DISTINCTIVE_CLAUSE]
+    for post in store.posts(records).values():
+        spans = [(at, at + len(clause)) for clause in clauses if (at := post.text.find(clause)) >= 0]
+        if len(spans) > 1:
+            passages.append(post.text[min(spans)[0] : max(spans)[1]])
+    return passages or clauses
 
 
 def _with_own_parts(pool: Pool, texts: Sequence[str]) -> set[str]:

@@ -1,4 +1,4 @@
-"""Finds forgotten passages in other texts, without keeping the passages. White space never matters.
+"""Finds forgotten passages in other texts, without keeping the passages. Invisible characters never matter.
 
 A fingerprint is a short hash of a passage's first characters, its length, and a digest of all of it. The
 short hash is computed at every position of a batch at once, and the digest only where that matches.
@@ -23,13 +23,17 @@ FINGERPRINT = struct.Struct("<II8s")
 
 _PREFIX_BITS = 20
 _LONG_PREFIX = 4
+_INVISIBLE = re.compile(
+    r"[\s\xad\u061c\u180b-\u180f\u200b-\u200f\u202a-\u202e\u2060-\u206f\ufe00-\ufe0f\ufeff\U000e0001-\U000e01ef]"
+)
 _ESCAPES = re.compile(r"(?:\\u[0-9a-fA-F]{4}|\\.)+")
 
 Span = tuple[int, int]
 
 
 def compact(text: str) -> str:
-    return "".join(text.split())
+    """Without white space, zero-width characters and variation selectors, which copies gain and lose."""
+    return _INVISIBLE.sub("", text)
 
 
 def fingerprint(passage: str) -> bytes:
@@ -130,7 +134,7 @@ def _digest(passage: str) -> bytes:
 
 def _with_spaces(text: str, spans: Iterable[Span]) -> list[Span]:
     """Turns spans of the compact text into spans of `text`."""
-    offsets = [offset for offset, character in enumerate(text) if not character.isspace()]
+    offsets = [offset for offset, character in enumerate(text) if not _INVISIBLE.match(character)]
     return [(offsets[start], offsets[end - 1] + 1) for start, end in spans]
 
 

@@ -1,9 +1,10 @@
 """Remembers the ids of posts whose samples the pool held already, so that those can be forgotten by id."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from weiseg.selection.scoring import BATCH_SAMPLES, format_id
+from weiseg.selection.splitting import Pieces
 from weiseg.v1 import selector_pb2 as pb
 from weiseg_selector.storage.commit import Commit
 from weiseg_selector.storage.store import Meta, Store, parse_id
@@ -19,9 +20,13 @@ def author_id(post: pb.Post, offset: int) -> str:
     return post.id if post.id and post.text.find(REPOST_MARK, 0, offset) < 0 else ""
 
 
-def note(commit: Commit, sample_id: int, post: pb.Post, offset: int) -> None:
-    if post_id := author_id(post, offset):
-        commit.step("SADD", "repeats", [member(sample_id, post_id)])
+def author_ids(posts: Sequence[pb.Post], pieces: Pieces) -> list[str]:
+    return list(map(author_id, map(posts.__getitem__, pieces.posts.tolist()), pieces.offsets.tolist()))
+
+
+def note(commit: Commit, pairs: Iterable[tuple[int, str]]) -> None:
+    """Each pair is the id of a sample and that of a post which wrote it too, or "" for none."""
+    commit.each("SADD", "repeats", [member(sample_id, post_id) for sample_id, post_id in pairs if post_id])
 
 
 def member(sample_id: int, post_id: str) -> str:

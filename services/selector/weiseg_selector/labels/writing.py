@@ -123,7 +123,7 @@ def write(
     added = [key for key in labels if key not in before]
     for key in added:
         if key in records and records[key].text == labels[key].text:
-            repeats.note(commit, key, sources[key].post, sources[key].offset)
+            repeats.note(commit, [(key, repeats.author_id(sources[key].post, sources[key].offset))])
         else:
             _put(pool, commit, key, sources[key])
     waiting = set(added) - leases.in_use(store, added)
