@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from tests.selection.labels import contributions, label, labelled_words, spaced
+from tests.support.processes import eventually
 from weiseg.client.selector_files import exported, restore
 from weiseg.errors import PreconditionError
 from weiseg.v1 import selector_pb2 as pb
@@ -44,9 +45,14 @@ def test_a_backup_in_format_1_still_restores(client):
 
 
 def test_a_pool_in_format_1_still_opens_and_a_later_format_is_refused(deployment, client, load):
+    def rewrites():
+        return deployment.redis.info("persistence")["aof_rewrites"]
+
+    before = rewrites()
     load("pool-1.jsonl", "old")
     (one,) = exported(client, "old")
     assert (spaced([one]), one.post.id) == (["明天 要 去 爬山"], "1")
+    eventually(lambda: rewrites() > before)
     list(client.ingest(["今天的天气真不错。"], "old"))
     status = client.get_pool("old").pool
     assert (status.waiting_count, status.rejected_count, status.left_out_counts["repeat"]) == (1, 1, 1)

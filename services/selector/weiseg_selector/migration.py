@@ -28,6 +28,7 @@ def migrate(store: Store, model_language: str) -> None:
         commit.step("UNLINK", "replaced")
         commit.step("HSET", "meta", ("format", 2, "id", store.uid, "language", language, "sentences", 1))
         commit.apply(freeing=True)
+    store.backend.erase_deleted()  # release 0.1.0 left what it had deleted in Redis's files
 
 
 def _history(*labels: bytes | None) -> pb.LabelHistory:
