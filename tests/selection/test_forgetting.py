@@ -4,6 +4,7 @@ import json
 import random
 import re
 
+import pandas as pd
 import pytest
 
 from tests.selection.labels import label, labelled_words
@@ -121,6 +122,16 @@ def test_a_text_is_forgotten_wherever_it_is_held_and_stays_out(client, new_pool,
     assert not held(stored(pool)) and len(labelled_words(client, pool)) == 1
     with pytest.raises(InvalidInputError, match="2 characters"):
         client.delete_posts(pool=pool, texts="的 ")
+
+
+def test_a_table_s_column_names_are_neither_forgotten_nor_ingested(deployments):
+    client, table = deployments["single"].clients[0], pd.DataFrame({"text": [SECRET, None]})
+    with pytest.raises(InvalidInputError, match="one column"):
+        client.delete_posts(texts=table)
+    with pytest.raises(InvalidInputError, match="one column"):
+        client.ingest(table)
+    with pytest.raises(InvalidInputError, match="str or a Post"):
+        list(client.ingest(table["text"]))
 
 
 def test_forgotten_text_leaves_the_disk_and_no_backup_brings_it_back(start, tmp_path):

@@ -213,7 +213,8 @@ def import_labels(
 @click.option(
     "--text", "texts", multiple=True, help="Forget every post that holds this text. May be repeated."
 )
-@click.option("--texts-from", metavar="FILE", help="The same for each line of a UTF-8 file.")
+@click.option("--texts-from", metavar="FILE", help="The same for each line of a file.")
+@options.encoding
 @click.option(
     "--pool", metavar="P", help="Forget in this pool only.  [default: in all; ids are those of `default`]"
 )
@@ -224,11 +225,12 @@ def forget(
     post_ids: tuple[str, ...],
     texts: tuple[str, ...],
     texts_from: str | None,
+    encoding: str,
     pool: str | None,
     dry_run: bool,
 ) -> None:
     """Delete posts for good, by id or by text, with their samples, their labels and every copy."""
-    texts += tuple(line for line in (read_lines(texts_from) if texts_from else ()) if line.strip())
+    texts += tuple(line for line in (read_lines(texts_from, encoding) if texts_from else ()) if line.strip())
     reply = selector.delete_posts(
         post_ids, pool or "default", texts=texts, every_pool=not pool, preview=dry_run
     )

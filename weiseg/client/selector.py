@@ -6,6 +6,7 @@ from itertools import count
 from typing import Literal, TypeVar
 
 from weiseg.client.base import AsyncClient, Client, streaming, unary
+from weiseg.data.checks import check_column
 from weiseg.errors import InvalidInputError
 from weiseg.selection.items import Post
 from weiseg.selection.settings import MAX_BATCH_CHARACTERS, Budget, Settings
@@ -27,7 +28,7 @@ def _or_new(request_id: str) -> str:
 
 def _strings(one_or_many: str | Iterable[str]) -> Iterable[str]:
     """A bare string is one item, not a list of characters."""
-    return [one_or_many] if isinstance(one_or_many, str) else one_or_many
+    return [one_or_many] if isinstance(one_or_many, str) else check_column(one_or_many, "strings")
 
 
 class _SelectorCalls:
@@ -310,9 +311,7 @@ def _requests(
 ) -> Iterator[Request] | AsyncIterator[Request]:
     if isinstance(posts, AsyncIterable):
         return (build(batch) async for some in posts for batch in _batches(some))
-    if hasattr(posts, "columns"):
-        raise InvalidInputError("give one column of the table, such as frame['text'], not the whole table")
-    return map(build, _batches(posts))
+    return map(build, _batches(posts if isinstance(posts, str) else check_column(posts, "posts")))
 
 
 def _batches(posts: str | Post | Iterable[str | Post | list[str] | list[Post]]) -> Iterator[list[pb.Post]]:
@@ -337,4 +336,6 @@ def _batches(posts: str | Post | Iterable[str | Post | list[str] | list[Post]]) 
 def _sized_message(post: str | Post) -> tuple[pb.Post, int]:
     if isinstance(post, str):
         return pb.Post(text=post), len(post)
+    if not isinstance(post, Post):
+        raise InvalidInputError(f"a post must be a str or a Post, not {type(post).__name__}")
     return pb.Post(text=post.text, id=post.id, metadata=post.metadata), sum(map(len, post))
