@@ -13,12 +13,14 @@ from spacy.language import Language
 from spacy.tokens import Doc
 from spacy.vocab import Vocab
 
+from weiseg.data.checks import as_list, check_column
 from weiseg.data.entry import Entry
 from weiseg.data.whitespace import with_whitespace
 from weiseg.decoding.dictionary import Dictionary
 from weiseg.files.words import read_words
 from weiseg.model.bundle import Manifest, write_bundle
 from weiseg.segmenter import Segmenter
+from weiseg.system.writing import whole_file
 
 
 class Tokenizer:
@@ -35,7 +37,7 @@ class Tokenizer:
         self.vocab = vocab
         self._model, self._user_words, self._user_dict, self._rules = (
             model,
-            list(user_words),
+            as_list(user_words, "user words"),
             user_dict,
             rules,
         )
@@ -54,7 +56,7 @@ class Tokenizer:
 
     def pipe(self, texts: Iterable[str], batch_size: int = 1000, **_: Any) -> Iterator[Doc]:
         """Segments a batch at a time, which is faster than a text at a time."""
-        remaining = iter(texts)
+        remaining = iter(check_column(texts, "texts"))
         while batch := list(islice(remaining, batch_size)):
             yield from map(self._doc, batch, self.segmenter.cut_batch(batch))
 
@@ -91,7 +93,9 @@ class Tokenizer:
         return self
 
     def to_disk(self, path: str | Path, **_: Any) -> None:
-        Path(path).write_bytes(self.to_bytes())
+        # Whoever may read the rest of a saved pipeline needs this file too.
+        with whole_file(path, private=False) as file:
+            file.write(self.to_bytes())
 
     def from_disk(self, path: str | Path, **_: Any) -> Self:
         return self.from_bytes(Path(path).read_bytes())

@@ -4,6 +4,7 @@ import pytest
 import spacy
 
 import weiseg
+from weiseg.errors import InvalidInputError
 
 
 def blank(**options):
@@ -29,6 +30,23 @@ def test_pipe_gives_what_single_calls_give(nlp):
     texts = ["这杯云顶雾芽 so good", "", " 好 \n"]
     docs = nlp.tokenizer.pipe(iter(texts), batch_size=2)
     assert [doc.to_json() for doc in docs] == [nlp(text).to_json() for text in texts]
+
+
+def test_a_bare_string_is_not_split_into_characters(nlp):
+    with pytest.raises(InvalidInputError, match="not one string"):
+        blank(user_words="云顶雾芽")
+    with pytest.raises(InvalidInputError, match="not one string"):
+        list(nlp.tokenizer.pipe("云顶雾芽"))
+
+
+def test_saving_replaces_the_last_file_whole_and_leaves_it_as_readable_as_any(nlp, tmp_path):
+    path = tmp_path / "tokenizer"
+    path.write_bytes(b"old")
+    mode = path.stat().st_mode
+    with path.open("rb") as old:
+        nlp.tokenizer.to_disk(path)
+        assert old.read() == b"old"
+    assert (path.read_bytes(), path.stat().st_mode) == (nlp.tokenizer.to_bytes(), mode)
 
 
 def test_white_space_is_as_in_spacys_own_tokenizer(nlp):

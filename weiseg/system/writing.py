@@ -1,4 +1,4 @@
-"""Files that appear whole or not at all, and that only their owner can read."""
+"""Files that appear whole or not at all, and that by default only their owner can read."""
 
 import io
 import sys
@@ -12,7 +12,7 @@ from weiseg.system.folders import sync, sync_name
 
 
 @contextmanager
-def whole_file(path: Path | str) -> Iterator[BinaryIO]:
+def whole_file(path: Path | str, *, private: bool = True) -> Iterator[BinaryIO]:
     """Yields a file that replaces `path` once it is all on disk. After a failure, `path` is as it was."""
     path = Path(path)
     if path.exists() and not path.is_file():  # a pipe or a device, such as /dev/null, cannot be replaced
@@ -27,7 +27,7 @@ def whole_file(path: Path | str) -> Iterator[BinaryIO]:
         raise OSError(error.errno, error.strerror, str(path)) from None
     with scratch as folder:
         draft = Path(folder) / "new"
-        draft.touch(mode=0o600)
+        draft.touch(mode=0o600 if private else 0o666)
         with draft.open("wb") as file:
             yield file
         sync(draft)
