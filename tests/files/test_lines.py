@@ -3,7 +3,7 @@ import gzip
 import pytest
 
 from weiseg.errors import InvalidInputError, LimitExceededError
-from weiseg.files.lines import MAX_LINE_CHARACTERS, read_lines, read_blocks
+from weiseg.files.lines import MAX_LINE_CHARACTERS, read_blocks, read_lines
 
 LINES = ["今天天气真好", "", "出去走走"]
 CLEAN = "今天天气真好\n\n出去走走\n"

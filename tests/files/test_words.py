@@ -139,3 +139,24 @@ def test_a_workbook_and_its_uploaded_copy(tmp_path, saved):
     book.save(tmp_path / "a.xlsx")
     copy = saved(read_word_list_text(tmp_path / "a.xlsx"), "copy.xlsx")
     assert read_words(tmp_path / "a.xlsx") == read_words(copy) == [Entry("星澜 14"), Entry("云顶", 5)]
+
+
+@pytest.mark.parametrize(
+    "count", ["1,200", "1.200", "1'200", "1\xa0200", "1 200", "1.2E+03", "12e2", "1200,0"]
+)
+@pytest.mark.parametrize(
+    ("name", "line"), [("a.txt", "{} {}"), ("a.txt", "{}\t{}"), ("a.csv", "{};{}"), ("a.csv", '{},"{}"')]
+)
+def test_a_count_is_read_however_it_is_spelled(saved, name, line, count):
+    every = read_words(saved("\n".join(line.format(word, count) for word in ("云顶", "雾芽")), name))
+    some = read_words(saved(f"{line.format('云顶', 5)}\n{line.format('雾芽', count)}", name))
+    if line.format("雾芽", count) == "雾芽 1 200":  # as jieba reads it
+        assert Entry("雾芽 1", 200) in every and Entry("雾芽 1", 200) in some
+    else:
+        assert every == [Entry("云顶", 1200), Entry("雾芽", 1200)]
+        assert some == [Entry("云顶", 5), Entry("雾芽", 1200)]
+
+
+@pytest.mark.parametrize("text", ["云顶 0.8\n雾芽 1.200", "云顶 0,8\n雾芽 2,5", "云顶;0,8\n雾芽;2e-3"])
+def test_a_weight_is_no_count(saved, text):
+    assert read_words(saved(text)) == [Entry("云顶"), Entry("雾芽")]

@@ -1,6 +1,9 @@
 """Word lists that were saved from a spreadsheet or from pandas."""
 
 import csv
+import re
+
+from weiseg.files.counts import is_number
 
 _WORD_NAMES = frozenset(
     "word words term terms token tokens keyword keywords entry phrase "  # noqa: SIM905
@@ -10,10 +13,12 @@ _COLUMN_NAMES = frozenset(
     "count counts freq frequency weight tag pos flag 词频 频次 频率 次数 权重 词性 詞頻 詞性".split()  # noqa: SIM905
 )
 _SAMPLE_ROWS = 100
+_COMMA_IN_NUMBER = re.compile(r"(?<=[0-9]),(?=[0-9])")
 
 
 def split_cells(lines: list[str]) -> list[list[str]]:
-    delimiter = max(",;\t", key="".join(lines[:20]).count)
+    sample = _COMMA_IN_NUMBER.sub("", "\n".join(lines[:20]))
+    delimiter = max(",;\t", key=sample.count)
     return [next(csv.reader([line], delimiter=delimiter), []) for line in lines]
 
 
@@ -46,7 +51,7 @@ def _is_first_row_a_header(first: list[str], below: list[list[str]]) -> bool:
     names = [cell.casefold() for cell in first if cell]
     if is_header(first) or names == list(map(str, range(len(names)))):  # pandas numbers unnamed columns
         return True
-    if any(map(_is_number, names)):
+    if any(map(is_number, names)):
         return False
     if names[0] in _WORD_NAMES:
         return True
@@ -64,17 +69,13 @@ def _first_column_of_words(rows: list[list[str]]) -> int:
     for column in range(max(map(len, rows), default=0)):
         cells = [row[column] for row in rows if len(row) > column and row[column]]
         are_tags = column > 0 and all(len(cell) <= 3 and cell.isascii() for cell in cells)
-        if not are_tags and not all(map(_is_number, cells)):
+        if not are_tags and not all(map(is_number, cells)):
             return column
     return 0
 
 
 def _holds_numbers(rows: list[list[str]], column: int) -> bool:
-    return bool(rows) and all(len(row) > column and _is_number(row[column]) for row in rows)
-
-
-def _is_number(cell: str) -> bool:
-    return cell.replace(".", "", 1).isdecimal()
+    return bool(rows) and all(len(row) > column and is_number(row[column]) for row in rows)
 
 
 def _line(row: list[str], position: int, earlier: list[int]) -> str:

@@ -3,9 +3,11 @@
 import csv
 import re
 from itertools import accumulate
+from typing import NamedTuple
 
 from weiseg.data.entry import Entry
 from weiseg.errors import InvalidInputError
+from weiseg.files.counts import NUMBER, count_of, has_decimals, without_spaced_groups
 from weiseg.files.lines import Source, bad_line, mostly, name_of, read_bytes, read_text, suffix_of
 from weiseg.files.sheets import SHEET_SUFFIXES, read_sheets
 from weiseg.files.word_tables import as_lines, is_header, split_cells
@@ -13,21 +15,33 @@ from weiseg.files.word_tables import as_lines, is_header, split_cells
 ENCODING_OPTION = "--words-encoding"
 """Word lists have their own, since they seldom come from the same program as the posts."""
 
-_WEIGHT = r"-?[0-9]+(?:\.[0-9]+(?:[eE][-+]?[0-9]+)?|[eE]-[0-9]+)"
 _TAG = r"[A-Za-z][a-z]*[0-9]?"
 _JIEBA_LINE = re.compile(r"(\S+(?:\s++\S+)*?)(?:\s++([0-9]+))?(?:\s++([a-z]+))?")
-# HanLP's `word tag count [tag count]...`, and a weight in place of a count.
+# HanLP's `word tag count [tag count]...`, and a number that jieba would not read in place of a count.
 _OTHER_LINE = re.compile(
-    rf"(\S+)\s++((?:(?:[a-z]+[0-9]?|[A-Z]g)\s++[0-9]+)(?:\s++{_TAG}\s++[0-9]+)*"
-    rf"|(?:[a-z]+\s++)?{_WEIGHT}(?:\s++[a-z]+)?)\s*"
+    rf"(\S+)\s++((?:(?:[a-z]+[0-9]?|[A-Z]g)\s++{NUMBER})(?:\s++{_TAG}\s++{NUMBER})*"
+    rf"|(?:[a-z]+\s++)?(?![0-9]+(?!\S)){NUMBER}(?:\s++[a-z]+)?)\s*"
 )
-_CSV_LINE = re.compile(rf"(?!\d+[,;])[^\t]+[,;] ?(?:\d+|{_WEIGHT})(?:[,;][^\t]*)?")
+_COUNTED_LINE = re.compile(rf"(\S+)\s++({NUMBER}(?:\s++[a-z]+)?)\s*")
+# The comma of `word 1,200` separates no cells.
+_CSV_LINE = re.compile(rf"(?!\d+[,;]|[^\s,;]+\s+{NUMBER}(?:\s|$))[^\t]+[,;] ?{NUMBER}(?:[,;][^\t]*)?")
 _QUOTED_LINE = re.compile(r'"((?:[^"]|"")+)"(?:\s+(.*))?')
-_COUNT = re.compile(r"(\d{1,3}(?:,\d{3})+|\d+)(?:\.0+)?")
 # The tags that jieba's users give to Latin terms. No phrase ends in one of these.
 _LATIN_TAGS = frozenset({"n", "nr", "ns", "nt", "nw", "nx", "nz", "v", "vn", "eng"})
 _FIRST_CJK = "\u2e80"
 _CJK = re.compile(f"[{_FIRST_CJK}-\U0010ffff]")
+
+
+class _Style(NamedTuple):
+    """What the whole list says about a line that could be read in two ways."""
+
+    in_columns: bool
+    """Most lines have weights or HanLP's columns."""
+    counted: bool
+    """Most lines are a word and a number."""
+    decimals: bool
+    zero: int | None
+    """The frequency that a count of 0 gives."""
 
 
 def read_words(path: Source, encoding: str = "utf-8", *, zero_bans: bool = False) -> list[Entry]:
@@ -55,9 +69,12 @@ def parse_words(text: str, path: Source, *, zero_bans: bool = False) -> list[Ent
     a plain list keeps the line whole, and a list that gives frequencies or tags elsewhere gets jieba's
     reading as well.
     """
+    if "\xa0" in text or "\u202f" in text:
+        text = without_spaced_groups(text)
     lines = _without_header(text, path)
     in_columns = mostly(_OTHER_LINE, r"\S.*", text) and bool(_CJK.search(text))
     zero, tabbed = 0 if zero_bans else None, "\t" in text
+    style = _Style(in_columns, mostly(_COUNTED_LINE, r"\S.*", text), has_decimals(text), zero)
     entries: list[Entry] = []
     jieba_readings: list[Entry] = []
     new = tuple.__new__  # Entry(...) takes twice as long, which shows in half a million lines
@@ -78,7 +95,7 @@ def parse_words(text: str, path: Source, *, zero_bans: bool = False) -> list[Ent
                 entries.append(new(Entry, (word, int(count) or zero, "", False, ())))
             case _:
                 try:
-                    entry, jieba_reading = _parse(line.strip(), in_columns, zero)
+                    entry, jieba_reading = _parse(line.strip(), style)
                 except ValueError as error:
                     raise bad_line(path, number, str(error)) from None
                 entries.append(entry)
@@ -116,22 +133,25 @@ def _is_table_with_extras(lines: list[str]) -> bool:
     )
 
 
-def _parse(line: str, in_columns: bool, zero: int | None) -> tuple[Entry, Entry | None]:
+def _parse(line: str, style: _Style) -> tuple[Entry, Entry | None]:
     """A line's entry and, if the line is in doubt, the entry that jieba would read."""
     if line.endswith("!") and line[-2:-1].isspace():
-        entry, jieba_reading = _parse(line[:-1].rstrip(), in_columns, 0)
+        entry, jieba_reading = _parse(line[:-1].rstrip(), style._replace(zero=0))
         return _force(jieba_reading if jieba_reading and jieba_reading.frequency == 0 else entry), None
     if quoted := _QUOTED_LINE.fullmatch(line):
-        return _with_columns(quoted[1].replace('""', '"').strip(), quoted[2] or "", zero), None
+        return _with_columns(quoted[1].replace('""', '"').strip(), quoted[2] or "", style), None
     if "\t" in line:
         word, _, columns = line.partition("\t")
-        return _with_columns(word.strip(), columns, zero), None
-    if (other := _OTHER_LINE.fullmatch(line)) and (in_columns or _is_no_name(other[2].split())):
-        return _with_columns(other[1], other[2], zero), None
+        return _with_columns(word.strip(), columns, style), None
+    if (other := _OTHER_LINE.fullmatch(line)) and (style.in_columns or _is_no_name(other[2].split())):
+        return _with_columns(other[1], other[2], style), None
+    if other and style.counted and _COUNTED_LINE.fullmatch(line):
+        entry = _with_columns(other[1], other[2], style)
+        return (entry, None) if entry.word[-1] >= _FIRST_CJK or entry.tag else (Entry(line), entry)
     parts = _JIEBA_LINE.fullmatch(line)
     assert parts, "the pattern matches any line"
     word, count, tag = parts.groups("")
-    entry = Entry(word, (int(count) or zero) if count else None, tag)
+    entry = Entry(word, (int(count) or style.zero) if count else None, tag)
     if word[-1] >= _FIRST_CJK or tag in _LATIN_TAGS:
         return entry, None
     return Entry(line), entry if count else None
@@ -142,11 +162,11 @@ def _is_no_name(cells: list[str]) -> bool:
     return any(cell in _LATIN_TAGS or cell.startswith(("0.", "-")) for cell in cells)
 
 
-def _with_columns(word: str, columns: str, zero: int | None) -> Entry:
-    cells = columns.split()
-    count = next(filter(None, map(_COUNT.fullmatch, cells)), None)
+def _with_columns(word: str, columns: str, style: _Style) -> Entry:
+    cells = without_spaced_groups(columns).split()
+    count = next((one for cell in cells if (one := count_of(cell, style.decimals)) is not None), None)
     tag = next((cell for cell in cells if cell.rstrip("0123456789").isalpha()), "")
-    return Entry(word, (int(count[1].replace(",", "")) or zero) if count else None, tag)
+    return Entry(word, style.zero if count == 0 else count, tag)
 
 
 def _force(entry: Entry) -> Entry:
