@@ -149,3 +149,13 @@ def test_a_gap_that_a_person_changed_is_no_longer_unknown(saved, export):
         returned = [fixed | {"data": data, "predictions": sent["predictions"]}]
     [label] = read_labels(saved(json.dumps(returned)))
     assert (label.id, label.sentence.words, label.sentence.unknown) == ("s1", ["天气", "真", "好"], {2})
+
+
+@pytest.mark.parametrize("row", ["{},{}", "{};{}", '"{}"\t"{}"', "{} CN {}", "{}\t{}\tok", "7,{},{}-PER"])
+def test_tagged_characters_in_a_table_are_not_read_as_sentences(saved, row):
+    with pytest.raises(InvalidInputError, match="tag"):
+        read_labels(saved("\n".join(map(row.format, "今天天气真好", "BEBESS"))))
+
+
+def test_sentences_that_hold_a_tag_s_letter_are_no_table(saved):
+    assert len(read_labels(saved("我 上 B 站\n穿 S 码\n去 B 站\n要 M 号\n这 是 E 盘\n"))) == 5

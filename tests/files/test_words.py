@@ -116,6 +116,7 @@ def test_names_that_look_like_columns_stay_whole_in_a_plain_list(saved):
         ("a.csv", "品牌表\n\nid;count;Word\n1;5;云顶\n2;7;星澜14\n", True),
         ("a.csv", ",word,count\n0,云顶,5\n1,星澜14,7\n", True),
         ("a.csv", "云顶,5\n星澜14,7\n", True),
+        ("a.tsv", '"云顶"\t"5"\n"星澜14"\t"7"\n', True),
         ("a.tsv", "\tword\tcount\n0\t云顶\t5\n1\t星澜14\t7\n", True),
         ("a.txt", "词语\t词频\n云顶\t5\n星澜14\t7\n", True),
         ("a.txt", "word freq\n云顶 5\n星澜14\t7\n", True),
@@ -160,3 +161,7 @@ def test_a_count_is_read_however_it_is_spelled(saved, name, line, count):
 @pytest.mark.parametrize("text", ["云顶 0.8\n雾芽 1.200", "云顶 0,8\n雾芽 2,5", "云顶;0,8\n雾芽;2e-3"])
 def test_a_weight_is_no_count(saved, text):
     assert read_words(saved(text)) == [Entry("云顶"), Entry("雾芽")]
+
+
+def test_a_first_row_with_a_spreadsheet_s_error_is_no_header(saved):
+    assert read_words(saved("云顶\t#VALUE!\n雾芽\t7\n")) == [Entry("云顶"), Entry("雾芽", 7)]

@@ -17,6 +17,12 @@ _INLINE_ENTITY = re.compile(rf"\S+[/_]{_ENTITY_TAG}")
 _OUTSIDE = re.compile(r"[\s/_][Oo](?!\S)|^O\s", re.MULTILINE)
 _OTHER_COLUMN = re.compile(r"\S+\s+[A-Za-z0-9]{1,5}(?:[-_][A-Za-z.]+)?\s*|[BMIES]\s+\S\s*")
 
+# A character and its tag among other columns, or in CSV. In a sentence, other words would not all be ASCII.
+_GAP, _CELL = r'[\s,;"]++', r"[!#-+\--:<-~]++"
+_TAGGED_ROW = re.compile(
+    rf'(?:{_CELL}{_GAP})?"?\S(?:{_GAP}{_CELL})*?{_GAP}{_ENTITY_TAG}(?:{_GAP}{_CELL})*[\s,;"]*'
+)
+
 
 def refuse_other_tags(text: str, path: Source, language: str) -> None:
     """Read as spaced text, these files would give a perfect score, or teach nonsense."""
@@ -26,11 +32,12 @@ def refuse_other_tags(text: str, path: Source, language: str) -> None:
             f"{name_of(path)} has entity tags, such as B-PER and O, which do not say where words end; "
             "gold text needs every word marked, by spaces or by the tags B, M, E and S"
         )
-    is_column = language != "vi" and text.count("\n") > 3 and mostly(_OTHER_COLUMN, _LINE, text)
+    shapes = (_TAGGED_ROW,) if language == "vi" else (_TAGGED_ROW, _OTHER_COLUMN)
+    is_column = text.count("\n") > 3 and any(mostly(shape, _LINE, text) for shape in shapes)
     if is_column and not is_tagged(text):
         raise InvalidInputError(
             f"{name_of(path)} has a tag or a number on each line; gold text has a sentence a line, "
-            "or a character and then one of the tags B, M, I, E and S"
+            "or only a character, a space and one of the tags B, M, I, E and S"
         )
 
 

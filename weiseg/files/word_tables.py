@@ -58,6 +58,7 @@ def _is_first_row_a_header(first: list[str], below: list[list[str]]) -> bool:
     # Otherwise it is a name, or pandas' blank, above a column of numbers. A short name is a tag.
     return any(
         (column == 0 if not cell else len(cell) > 3 or not cell.isascii())
+        and not cell.startswith("#")  # a spreadsheet's error, such as #VALUE!
         and (column > 0 or len(first) > 1)
         and _holds_numbers(below, column)
         for column, cell in enumerate(first)

@@ -163,7 +163,7 @@ def _is_no_name(cells: list[str]) -> bool:
 
 
 def _with_columns(word: str, columns: str, style: _Style) -> Entry:
-    cells = without_spaced_groups(columns).split()
+    cells = without_spaced_groups(columns.replace('"', "")).split()
     count = next((one for cell in cells if (one := count_of(cell, style.decimals)) is not None), None)
     tag = next((cell for cell in cells if cell.rstrip("0123456789").isalpha()), "")
     return Entry(word, style.zero if count == 0 else count, tag)
