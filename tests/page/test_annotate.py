@@ -82,6 +82,9 @@ def test_it_says_what_is_missing(server, tmp_path):
     ]
     assert "nowhere" in run_weiseg(*arguments, "--pool", "nowhere").stderr
     assert "is taken" in run_weiseg(*arguments, "--port", server.ports["page"]).stderr
+    (tmp_path / "posts.txt").write_text("今天天气真好", "utf-8")
+    busy = run_weiseg("annotate", tmp_path / "posts.txt", "--no-browser", "--data-dir", server.data_dir)
+    assert "another selector" in busy.stderr and "give --server" in busy.stderr
 
 
 def test_the_token_is_kept_only_with_its_port(tmp_path):

@@ -173,7 +173,7 @@ def test_every_fifth_sample_is_a_test_which_quick_answers_do_not_accept(work_on,
     press(page, *["ArrowRight", "Enter"] * 4, "q")
     expect(page.locator("#prompt")).to_contain_text("test set")
     unseen = shown(page)
-    press(page, "Enter", "Enter", "y", "n", "Space", "Enter")
+    press(page, "Enter", "Enter", "y", "n", "Space", "s", "x", "Enter")
     assert (shown(page), len(labels(pool))) == (unseen, 4)
     press(page, "c", "Enter")
     assert [(label.test, label.unknown_gaps) for label in labels(pool)] == [(False, [])] * 4 + [(True, [])]

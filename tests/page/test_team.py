@@ -17,7 +17,7 @@ def test_each_new_word_takes_one_key_and_can_be_undone(work_on, new_pool, select
     page = work_on(pool)
     show(page, "words")
     expect(page.locator("#word-prompt")).to_contain_text(
-        f"{first.word} one word? Different contexts: {first.count}"
+        f"{first.word} one word? It stands in {first.count} "
     )
     expect(page.locator("#examples li")).to_have_text(list(first.examples))
     expect(page.locator("#examples mark").first).to_have_text(first.word)

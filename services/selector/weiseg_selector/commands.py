@@ -29,9 +29,12 @@ if TYPE_CHECKING:
 )
 @click.option("--browser/--no-browser", default=True, help="Open the page, or only print its address.")
 @data_dir_option
+@click.option(
+    "--redis", metavar="URL", help="For its own services, in place of a private Redis. Windows needs it."
+)
 @click.option("--trainer", metavar="HOST:PORT", help="The trainer, if it runs apart from --server.")
 @server_options(required=True)
-def annotate(trainer: str | None, server: "Connection", **given: Any) -> None:
+def annotate(redis: str | None, trainer: str | None, server: "Connection", **given: Any) -> None:
     """Add the posts in RAW to a pool, and correct its samples in the browser.
 
     With RAW and no --server, it runs the services itself and keeps their data in --data-dir. Run it
@@ -50,7 +53,7 @@ def annotate(trainer: str | None, server: "Connection", **given: Any) -> None:
     if is_named or (not options.posts and _is_listening(server.address)):
         work = annotating.with_server(options, server, replace(server, address=trainer or server.address))
     else:
-        work = annotating.with_own_services(options)
+        work = annotating.with_own_services(options, redis)
     with suppress(KeyboardInterrupt):
         asyncio.run(work)
 

@@ -31,7 +31,7 @@ from weiseg_selector.page.server import serving
 
 @dataclass(frozen=True)
 class Options:
-    """One field for each option of the command that is not about the server."""
+    """The command's options, but for those that say where the services are."""
 
     posts: PostFiles
     pool: str
@@ -49,14 +49,15 @@ async def with_server(options: Options, selector: Connection, trainer: Connectio
     await _annotate(options, selector, trainer, path, choose_address(path, options.port), stopping)
 
 
-async def with_own_services(options: Options) -> None:
+async def with_own_services(options: Options, redis: str | None) -> None:
     """Runs all that `weiseg serve` would, in this process, so that nothing outlives it."""
     path = address_file(options.data_dir, "", options.pool)
-    address = choose_address(path, options.port)
+    address, started = choose_address(path, options.port), asyncio.Event()
 
     async def work(host: hosting.Host) -> None:
         try:
             await host.listening.wait()
+            started.set()
             selector, trainer = host.peer("selector"), host.peer("trainer")
             assert selector
             server = f"{HOST}:{host.ports['grpc']}"
@@ -76,9 +77,15 @@ async def with_own_services(options: Options) -> None:
             task.cancel()
 
     arguments = [f"--host={HOST}", "--port=0", f"--token={address.token}", f"--data-dir={options.data_dir}"]
+    arguments += [f"--redis={redis}"] if redis else []
     given = serve.make_context("serve", [*arguments, "--grace=2", "--log-level=warning"]).params
     settings, runners = prepare(given.pop("names"), given)
-    await hosting.serve(settings, runners | {"page": beside_the_services})
+    try:
+        await hosting.serve(settings, runners | {"page": beside_the_services})
+    except PreconditionError as error:
+        if started.is_set():
+            raise
+        raise PreconditionError(f"{error}. To use a server that is already running, give --server") from None
 
 
 async def _annotate(

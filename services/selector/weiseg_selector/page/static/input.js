@@ -6,7 +6,10 @@ const REPEATABLE = ["gap", "undo"];
 const TYPING = "input, select, textarea";
 const PRESSABLE = "button, summary, a";
 
-/** `act(name, argument)` does an action, and `actionOfKey` names the one that a key has in this view. */
+/**
+ * `act(name, argument, isSlip)` does an action, unless it is the second half of a double click.
+ * `actionOfKey` names the action that a key has in this view.
+ */
 export function listenForInput(act, actionOfKey) {
   for (const type of ["focus", "keydown", "pointerdown"]) addEventListener(type, becomeWriter, { capture: true });
 
@@ -35,9 +38,9 @@ export function listenForInput(act, actionOfKey) {
     if (event.detail && document.activeElement.matches(PRESSABLE)) document.activeElement.blur();
     if (!control) return;
     const { do: name, argument } = control.dataset;
-    if (event.detail > 1 && !(name === lastClicked && REPEATABLE.includes(name))) return;
-    lastClicked = name;
-    act(name, argument);
+    const isSlip = event.detail > 1 && !(name === lastClicked && REPEATABLE.includes(name));
+    if (!isSlip) lastClicked = name;
+    act(name, argument, isSlip);
   });
 
   addEventListener("submit", (event) => {

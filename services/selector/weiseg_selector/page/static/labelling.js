@@ -16,7 +16,7 @@ export const isQuickMode = () => desk().isQuick ?? visit.status?.settings.quick 
 export const isAskedQuickly = (draft) =>
   isQuickMode() && Boolean(draft.isLeased) && !draft.test && draft.questions.length > 0;
 
-/** In quick mode a test sample ignores answers, which come in a rhythm, until the person turns to it. */
+/** In quick mode a test sample ignores keys and taps, which come in a rhythm, until the person turns to it. */
 export const awaitsAttention = (draft) => isQuickMode() && Boolean(draft.isLeased) && draft.test && !draft.isNoticed;
 
 export function switchQuickMode() {
@@ -58,12 +58,13 @@ export function accept(draft) {
 }
 
 export function skip(draft) {
+  if (awaitsAttention(draft)) return;
   if (draft.isLeased && !draft.isLost) release(draft, "RELEASE_SKIP");
   else finish();
 }
 
 export function reject(draft) {
-  if (draft.isLeased) release(draft, "RELEASE_REJECT");
+  if (draft.isLeased && !awaitsAttention(draft)) release(draft, "RELEASE_REJECT");
 }
 
 function submit(draft, isPartial) {

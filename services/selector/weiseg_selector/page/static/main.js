@@ -15,6 +15,7 @@ import { say, switchLanguage } from "./wording.js";
 
 /** Nobody reads a sample in less, so the same verdict again within this time is a slip of the finger. */
 const GLANCE_MILLISECONDS = 250;
+const HINT_MILLISECONDS = 1500;
 
 // A view has `draw` and `actions`. It may have `keys`, `enter`, `verdicts` and `idOnScreen`.
 const VIEWS = { label, words, review, model };
@@ -62,13 +63,22 @@ async function openInLabelView(wanted, unsaved) {
 
 const onScreen = { id: null, since: 0 };
 let lastAction = null;
+let hintTimer = null;
 
-async function act(name, argument) {
-  const isNew = performance.now() - onScreen.since < GLANCE_MILLISECONDS;
-  session.wasTooQuick = isNew && name === lastAction && Boolean(view().verdicts?.includes(name));
-  lastAction = name;
+function showTooQuick(isShown) {
+  session.wasTooQuick = isShown;
+  clearTimeout(hintTimer);
+  if (isShown) hintTimer = setTimeout(showTooQuick, HINT_MILLISECONDS, false);
   changed();
-  if (session.wasTooQuick) return;
+}
+
+async function act(name, argument, isSlip = false) {
+  const isNew = performance.now() - onScreen.since < GLANCE_MILLISECONDS;
+  const isVerdict = Boolean(view().verdicts?.includes(name));
+  showTooQuick(isVerdict && (isSlip || (isNew && name === lastAction)));
+  if (isSlip || session.wasTooQuick) return;
+  lastAction = name;
+  becomeWriter();
   desk().usedAt = Date.now();
   const failure = await failureOf(() => (ACTIONS[name] ?? view().actions[name])?.(argument));
   // A failure stays until it is dismissed, or the same action succeeds.
@@ -77,16 +87,14 @@ async function act(name, argument) {
   changed();
 }
 
-let hasEntered = false;
+let wasSignedIn = false;
 
 function draw() {
   drawFrame();
-  if (!session.rights) return void (hasEntered = false);
-  if (!hasEntered) {
-    hasEntered = true;
-    act("view", may("label") ? (sessionStorage.getItem("view") ?? "label") : "model");
-    return;
-  }
+  const hasJustSignedIn = session.rights && !wasSignedIn;
+  wasSignedIn = Boolean(session.rights);
+  if (hasJustSignedIn) act("view", may("label") ? (sessionStorage.getItem("view") ?? "label") : "model");
+  if (!session.rights) return;
   view().draw();
   const id = view().idOnScreen?.();
   if (id === onScreen.id) return;

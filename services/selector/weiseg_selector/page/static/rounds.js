@@ -4,7 +4,7 @@ import { call, failureOf, serially } from "./api.js";
 import { enqueue, flush } from "./outbox.js";
 import { newId, session, visit } from "./store.js";
 
-const CHANGES_SHOWN = 20;
+const CHANGES_SHOWN = 50;
 const BLIND_QUESTIONS = 30;
 
 export const refreshCurve = serially(async (at) => {
@@ -69,13 +69,17 @@ export const retrain = () =>
 
 export const promote = (modelId) => command(({ curve }) => call("PromoteModel", { modelId, channel: curve.channel }));
 
-export const rollBack = () => command(({ curve }) => call("RollbackModel", { channel: curve.channel, requestId: newId() }));
+export const rollBack = () =>
+  command(({ curve }) => call("RollbackModel", { channel: curve.channel, requestId: newId() }));
 
 export async function startBlind() {
   const at = visit;
   const blind = (at.blind = { comparison: reportShown(at).comparison, questions: null, place: 0 });
   try {
-    Object.assign(blind, await call("DrawBlindQuestions", { comparison: blind.comparison, questionCount: BLIND_QUESTIONS }));
+    Object.assign(
+      blind,
+      await call("DrawBlindQuestions", { comparison: blind.comparison, questionCount: BLIND_QUESTIONS }),
+    );
   } catch (error) {
     at.blind = null;
     throw error;

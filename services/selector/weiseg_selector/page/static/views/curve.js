@@ -35,7 +35,11 @@ function row({ index, isShown, labelCount, testLabelCount, baseF1, currentF1, ca
   const change = signed(candidateF1 - currentF1);
   const interval = gain ? say("interval", change, signed(gain.low), signed(gain.high)) : change;
   const scores = testLabelCount ? [score(baseF1), score(currentF1), score(candidateF1), interval] : Array(4).fill("–");
-  const choose = button("round", say("roundNumber", index + 1), { argument: index, class: "link", "aria-current": isShown && "true" });
+  const choose = button("round", say("roundNumber", index + 1), {
+    argument: index,
+    class: "link",
+    "aria-current": isShown && "true",
+  });
   return [choose, number(labelCount), number(testLabelCount), ...scores, say(promoted ? "promoted" : "held")];
 }
 

@@ -43,8 +43,12 @@ function matchChildren(node, model) {
 }
 
 function match(node, model) {
-  if (node.nodeType === Node.TEXT_NODE) return void (node.data = model.data);
+  if (node.nodeType === Node.TEXT_NODE) {
+    node.data = model.data;
+    return;
+  }
   for (const name of node.getAttributeNames()) {
+    // Whether a <details> is open is the reader's choice.
     if (!model.hasAttribute(name) && name !== "open") node.removeAttribute(name);
   }
   for (const { name, value } of model.attributes) if (node.getAttribute(name) !== value) node.setAttribute(name, value);

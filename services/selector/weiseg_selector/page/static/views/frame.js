@@ -15,12 +15,22 @@ export function drawFrame() {
   fill("token-fault", session.tokenFault && say(session.tokenFault));
   byId("sign-out").hidden = !isIn || !sessionStorage.getItem("token");
   for (const node of document.querySelectorAll("[data-signed-in]")) node.hidden = !isIn;
-  for (const node of document.querySelectorAll("[data-view]")) node.hidden = !isIn || node.dataset.view !== session.view;
+  for (const node of document.querySelectorAll("[data-view]"))
+    node.hidden = !isIn || node.dataset.view !== session.view;
 
-  fill("views", Object.keys(VIEW_RIGHTS).filter((name) => VIEW_RIGHTS[name].some(may)).map(viewButton));
+  fill(
+    "views",
+    Object.keys(VIEW_RIGHTS)
+      .filter((name) => VIEW_RIGHTS[name].some(may))
+      .map(viewButton),
+  );
   const pools = [...new Set([...session.pools, visit.pool])].sort();
   const poolText = (name) => (name === visit.pool && isPoolGone() ? say("deletedPool", name) : name);
-  fillMenu("pool", pools.map((name) => [name, poolText(name)]), visit.pool);
+  fillMenu(
+    "pool",
+    pools.map((name) => [name, poolText(name)]),
+    visit.pool,
+  );
   if (byId("annotator").value !== saved.annotator) byId("annotator").value = saved.annotator;
   fill("served", servedModel());
   fill("saving", saved.outbox.length ? say("saving", saved.outbox.length) : say("allSaved"));
@@ -66,7 +76,9 @@ function notices() {
 function refusalText(write) {
   const what = say(write.undoes ? "notUndone" : "notSaved");
   const isConflict = write.code === "aborted";
-  const why = isConflict ? say(write.method === "ReleaseSamples" ? "takenMeanwhile" : "changedMeanwhile") : explain(write);
+  const why = isConflict
+    ? say(write.method === "ReleaseSamples" ? "takenMeanwhile" : "changedMeanwhile")
+    : explain(write);
   return [
     element("p", {}, `${what} ${why}`),
     write.draft && element("p", {}, wordList(currentWords(write.draft))),

@@ -69,8 +69,8 @@ export function draw() {
   fill(
     "actions",
     button("accept", say("accept"), { key: "Enter", class: "primary", disabled: !draft || isWaiting }),
-    button("skip", say(!draft || draft.isLeased ? "skip" : "close"), { key: "S", disabled: !draft }),
-    button("reject", say("reject"), { key: "X", disabled: !draft?.isLeased }),
+    button("skip", say(!draft || draft.isLeased ? "skip" : "close"), { key: "S", disabled: !draft || isWaiting }),
+    button("reject", say("reject"), { key: "X", disabled: !draft?.isLeased || isWaiting }),
     button("undo", say("undo"), { key: "U", disabled: !canUndo(desk().samples) }),
     !draft && visit.samples.shortage && visit.status?.skippedCount > 0 && button("bringBack", say("bringBack")),
   );
@@ -129,6 +129,11 @@ function progress() {
 function ruleGroup({ title, rules }) {
   const example = (text) => [" ", wordList(text.split(" "))];
   const rule = ([english, chinese, examples]) =>
-    element("li", {}, element("span", {}, inLanguage([english, chinese])), element("div", { class: "examples" }, examples.map(example)));
+    element(
+      "li",
+      {},
+      element("span", {}, inLanguage([english, chinese])),
+      element("div", { class: "examples" }, examples.map(example)),
+    );
   return element("div", {}, element("h3", {}, inLanguage(title)), element("ul", { class: "lines" }, rules.map(rule)));
 }

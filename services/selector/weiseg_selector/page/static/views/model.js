@@ -8,7 +8,7 @@ import { curve, scoreSentence } from "./curve.js";
 import { byId, element, fill } from "./dom.js";
 import { button, excerpt, figures, note, serverWords, table, wordList } from "./parts.js";
 
-const MISSES_SHOWN = 10;
+const MISSES_SHOWN = 50;
 
 export const keys = { 1: "first", 2: "second", 0: "tie", U: "undo" };
 export const verdicts = ["first", "second", "tie"];
@@ -47,7 +47,10 @@ function commands() {
   const before = modelBefore(visit);
   const isBusy = Boolean(visit.isCommanding);
   return [
-    button("retrain", say("retrain"), { class: "primary", disabled: isBusy || isRetraining(visit) || !hasLabels(visit) }),
+    button("retrain", say("retrain"), {
+      class: "primary",
+      disabled: isBusy || isRetraining(visit) || !hasLabels(visit),
+    }),
     before && button("rollBack", say("rollBack", modelName(before)), { disabled: isBusy }),
   ];
 }
@@ -60,7 +63,8 @@ function job() {
   if (visit.curveFailure) return [note(say("noTrainer")), serverWords(visit.curveFailure.message)];
   if (!visit.curve) return note(say("working"));
   const { state, totalFraction, message } = visit.curve.job ?? {};
-  if (isRetraining(visit)) return [note(say(state)), element("progress", { value: totalFraction, "aria-label": say(state) })];
+  if (isRetraining(visit))
+    return [note(say(state)), element("progress", { value: totalFraction, "aria-label": say(state) })];
   if (["STATE_FAILED", "STATE_CANCELLED"].includes(state)) return [note(say(state)), serverWords(message)];
   if (!may("train")) return note(say("mayNotTrain"));
   return note(say(hasLabels(visit) ? "retrainHint" : "needsLabels"));
@@ -74,13 +78,20 @@ function roundReport(round) {
   return [
     element("h2", {}, say("roundTitle", visit.curve.rounds.indexOf(round) + 1, round.modelId)),
     element("p", { class: "decision" }, say(decision), " ", say(isServed ? "servedNow" : "notServedNow")),
-    element("div", {}, language === "en" ? round.reason && note(say("reason", round.reason)) : serverWords(round.reason)),
+    element(
+      "div",
+      {},
+      language === "en" ? round.reason && note(say("reason", round.reason)) : serverWords(round.reason),
+    ),
     element("p", {}, scoreSentence(round)),
     round.diff && roundFigures(round.diff),
     element(
       "div",
       { class: "row" },
-      may("train") && isStored && !isServed && button("promote", say("promote"), { argument: round.modelId, disabled: visit.isCommanding }),
+      may("train") &&
+        isStored &&
+        !isServed &&
+        button("promote", say("promote"), { argument: round.modelId, disabled: visit.isCommanding }),
       report?.diff?.changeCount > 0 && button("startBlind", say("startBlind")),
     ),
     report?.estimate?.gain && element("p", { id: "estimate" }, estimateSentence(report.estimate)),
@@ -106,7 +117,7 @@ function estimateSentence({ newBetterCount, oldBetterCount, tieCount, gain }) {
 function reportWords(report) {
   if (report?.failure) return note(report.failure.code === "not_found" ? say("modelGone") : explain(report.failure));
   if (!report?.diff) return note(say("comparing"));
-  const { changes, missed } = report.diff;
+  const { changes, changeCount, missed } = report.diff;
   const change = ({ oldWords, newWords, count, explained, examples }) => [
     wordList(oldWords),
     wordList(newWords),
@@ -114,12 +125,19 @@ function reportWords(report) {
     say(explained ? "yes" : "no"),
     examples.map((around) => element("div", {}, excerpt(around, wordList(newWords)))),
   ];
-  const miss = ({ labelWords, newWords, excerpt: around }) => [wordList(labelWords), wordList(newWords), excerpt(around, wordList(labelWords))];
+  const miss = ({ labelWords, newWords, excerpt: around }) => [
+    wordList(labelWords),
+    wordList(newWords),
+    excerpt(around, wordList(labelWords)),
+  ];
   return [
     element("h3", {}, say("changedWords")),
-    changes.length ? table("changedWords", ["before", "after", "times", "explained", "examples"], changes.map(change)) : note(say("noChanges")),
+    note(changes.length ? say("shownOf", changes.length, changeCount) : say("noChanges")),
+    changes.length > 0 &&
+      table("changedWords", ["before", "after", "times", "explained", "examples"], changes.map(change)),
     missed.length > 0 && [
       element("h3", {}, say("missed")),
+      missed.length > MISSES_SHOWN && note(say("shownOf", MISSES_SHOWN, missed.length)),
       table("missed", ["asLabelled", "newModel", "examples"], missed.slice(0, MISSES_SHOWN).map(miss)),
     ],
   ];
@@ -127,13 +145,18 @@ function reportWords(report) {
 
 function blind({ questions, place }) {
   const question = questionOnScreen();
-  const choice = (action, key, words) => button(action, [element("kbd", {}, key), excerpt(question.excerpt, wordList(words))]);
+  const choice = (action, key, words) =>
+    button(action, [element("kbd", {}, key), excerpt(question.excerpt, wordList(words))]);
   let prompt = questions ? say(questions.length ? "blindDone" : "nothingToJudge") : say("comparing");
   if (question) prompt = session.wasTooQuick ? say("tooQuick") : say("whichIsRight", place + 1, questions.length);
   return [
     element("h2", {}, say("blind")),
     element("p", { class: "prompt", "aria-live": "polite" }, prompt),
-    element("div", { class: "choices" }, question && [choice("first", "1", question.firstWords), choice("second", "2", question.secondWords)]),
+    element(
+      "div",
+      { class: "choices" },
+      question && [choice("first", "1", question.firstWords), choice("second", "2", question.secondWords)],
+    ),
     element(
       "div",
       { class: "row" },

@@ -41,10 +41,20 @@ export function figures(pairs) {
   return element("dl", { class: "figures" }, pairs.map(figure));
 }
 
-/** It scrolls sideways on a phone, so it must be reachable by keyboard. */
+/** It may scroll, so it must be reachable by keyboard. */
 export function table(name, headings, rows) {
-  const head = element("tr", {}, headings.map((heading) => element("th", { scope: "col" }, say(heading))));
-  const body = rows.map((cells) => element("tr", {}, cells.map((cell) => element("td", {}, cell))));
+  const head = element(
+    "tr",
+    {},
+    headings.map((heading) => element("th", { scope: "col" }, say(heading))),
+  );
+  const body = rows.map((cells) =>
+    element(
+      "tr",
+      {},
+      cells.map((cell) => element("td", {}, cell)),
+    ),
+  );
   const whole = element("table", {}, element("thead", {}, head), element("tbody", {}, body));
   return element("div", { class: "table", role: "group", "aria-label": say(name), tabindex: 0 }, whole);
 }
@@ -86,7 +96,13 @@ function gapButton(draft, index) {
 }
 
 export function keyHints(...hints) {
-  const hint = ([keys, name]) => element("span", {}, keys.map((key) => [element("kbd", {}, key), " "]), say(name));
+  const hint = ([keys, name]) =>
+    element(
+      "span",
+      {},
+      keys.map((key) => [element("kbd", {}, key), " "]),
+      say(name),
+    );
   return hints.map(hint);
 }
 

@@ -38,7 +38,10 @@ export const actions = {
 export function draw() {
   const draft = wordOnScreen();
   const { status } = visit;
-  fill("word-prompt", draft ? say(session.wasTooQuick ? "tooQuick" : "isItAWord", draft.text, draft.count) : whyEmpty());
+  fill(
+    "word-prompt",
+    draft ? say(session.wasTooQuick ? "tooQuick" : "isItAWord", draft.text, draft.count) : whyEmpty(),
+  );
   fill("candidate", draft && cuts(draft));
   fill(
     "word-actions",
