@@ -76,7 +76,7 @@ def test_a_redis_that_can_lose_labels_is_reported(start, redis_server, caplog):
 
 
 def test_deleted_text_leaves_the_log_and_the_snapshot(start):
-    server = start(Redis, "--rdbcompression", "no")
+    server = start(Redis, "--rdbcompression", "no", "--slowlog-log-slower-than", 0)
     backend = Backend(server.url)
     backend.redis.mset({"kept": "a public post", "gone": "a private post"})
     backend.redis.save()
@@ -87,6 +87,7 @@ def test_deleted_text_leaves_the_log_and_the_snapshot(start):
     backend.close()
     eventually(lambda: not is_on_disk(server.folder, b"a private post"), 10)
     assert is_on_disk(server.folder, b"a public post")
+    assert "a private post" not in repr(server.client().slowlog_get(-1))
 
 
 def test_the_private_redis_has_a_memory_limit_and_survives_zeros_in_its_log(tmp_path):

@@ -4,6 +4,7 @@ import logging
 import threading
 import time
 from collections.abc import Callable
+from contextlib import suppress
 
 import redis
 from redis.exceptions import RedisClusterException
@@ -62,6 +63,8 @@ class Eraser:
 
 
 def _rewrite_files(node: redis.Redis) -> bool:
+    with suppress(redis.ResponseError):
+        node.slowlog_reset()  # it holds the start of each slow command's arguments
     # A rewrite that is under way began before the deletion, so it does not count.
     succeeded = True
     if _when_idle(node)["aof_enabled"]:
