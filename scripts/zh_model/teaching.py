@@ -1,5 +1,6 @@
 """Chooses whole sentences of real text, and has the teacher label them."""
 
+import math
 import random
 import re
 from collections import Counter
@@ -59,7 +60,7 @@ def real_sentences(data: Path) -> list[str]:
         sentences = list(dict.fromkeys(_sentences(data / "raw" / f"{name}.txt.gz")))
         counts = Counter(pair for sentence in sentences for pair in _han_pairs(sentence))
         rarity = {
-            sentence: sum(counts[pair] ** -0.5 for pair in _han_pairs(sentence)) / (len(sentence) + 5)
+            sentence: math.fsum(counts[pair] ** -0.5 for pair in _han_pairs(sentence)) / (len(sentence) + 5)
             for sentence in sentences
         }
         sentences.sort(key=lambda sentence: -rarity[sentence])

@@ -20,7 +20,8 @@ from weiseg_trainer.learning.teacher import Teacher
 
 ROUND_CHARACTERS = 100_000
 """Labels are cached a round at a time, so a run that was stopped resumes, and a longer one reuses them."""
-_SELECTION = Settings(capacity=1_000_000)
+_SELECTION = Settings(strategy="max", capacity=1_000_000)
+"""The default strategy picks clauses, and a teacher labels better with the whole sentence."""
 
 
 def teach(
