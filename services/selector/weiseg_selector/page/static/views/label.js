@@ -6,7 +6,7 @@ import { awaitsAttention, isAskedQuickly, isQuickMode, sampleOnScreen } from "..
 import { RULES } from "../rules.js";
 import { desk, isPoolGone, session, visit } from "../store.js";
 import { canUndo, undo } from "../trays.js";
-import { explain, inLanguage, number, say } from "../wording.js";
+import { explain, inLanguage, language, number, say } from "../wording.js";
 import { byId, element, fill } from "./dom.js";
 import { button, byline, cuts, excerpt, figures, keyHints, onDraft, textLanguage, wordList } from "./parts.js";
 
@@ -81,7 +81,9 @@ export function draw() {
   );
   fill("progress", progress());
   byId("rules").hidden = textLanguage() !== "zh";
-  fill("rule-list", RULES.map(ruleGroup));
+  // The rules are most of the page's elements, and change only with the language.
+  if (byId("rule-list").lang !== language) fill("rule-list", RULES.map(ruleGroup));
+  byId("rule-list").lang = language;
 }
 
 function prompt(draft) {
