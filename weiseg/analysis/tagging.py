@@ -70,7 +70,7 @@ class Tagger:
         if not words:
             return []
         lines = "\n".join(words)
-        if lines.count("\n") >= len(words):
+        if lines.count("\n") + 1 != bounds[-1]:  # the kernel checks no bounds
             raise InvalidInputError("a word cannot hold a line break")
         tags: list[str] = _NAMES.take(tagmodel.best_tags(codes_of(lines + "\n"), bounds, *_model())).tolist()
         for dictionary in self.segmenter.dictionaries:
