@@ -4,6 +4,7 @@ Models are kept in build/simulated, so that tables share them and an interrupted
 """
 
 import random
+import sys
 from dataclasses import replace
 from statistics import mean
 
@@ -51,6 +52,7 @@ def cold_start(options):
         ours = [result.point for result in trial.play(Settings(), ROUND, ROUNDS)]
         theirs = [one.point for one in trial.catch_up(ours[-1].f1, Budget(characters=75_000), 1)]
         curves += [Curve("value", trial.recipe.seed, ours), Curve(RANDOM, trial.recipe.seed, theirs)]
+        print(*curves[-2:], sep="\n", file=sys.stderr)
         spent = Budget(characters=curves[-1].points[-1].characters)
         scores.append(
             (curves[-1].points[-1].f1, outcome(replace(trial, afresh=True), RANDOMLY, spent).point.f1)

@@ -110,7 +110,8 @@ def _sigmoid(log_odds):
 def _worth(gap, totals):
     doubts = totals[gap.context]
     is_among_best = sum(doubt > gap.uncertainty for doubt in doubts) < contexts.PLACES
-    return ((sum(doubts) if is_among_best else gap.uncertainty) - gap.uncertainty / 2) * gap.uncertainty**0.25
+    weight = (sum(doubts) if is_among_best else gap.uncertainty) - gap.uncertainty / 2
+    return weight / (1 + weight / 4) ** 0.5 * gap.uncertainty**0.25
 
 
 def _asked(gaps, totals):

@@ -26,6 +26,8 @@ WORD_EDGE, AGAINST_LEXICON, FULL_MARGIN = 3.0, -1.0, 6.0
 the model is less safe. If it has word lists, these add to the log-odds, in full from `FULL_MARGIN` on."""
 DOUBT_STEP = 2.0**-20
 """Doubts are multiples of this, so that their sums are exact in any order."""
+LARGE_WEIGHT = 4.0
+"""Past this, worth grows as the root of the weight: much of a common context's doubt is true ambiguity."""
 REPEAT_DECAY = 15.0
 """Each count multiplies a context's value by exp(−this / λ): by a twentieth, at the default λ."""
 QUESTION_SHARE = 0.1
@@ -62,7 +64,8 @@ def worth(samples: Candidates, totals: Doubles) -> Doubles:
     Of two places where a context occurs, the more doubtful one is a little better to ask about.
     """
     own = samples.uncertainties.astype(np.float64)
-    values: Doubles = (np.maximum(totals, own) - own / 2) * np.sqrt(np.sqrt(own))
+    weights = np.maximum(totals, own) - own / 2
+    values: Doubles = weights * np.sqrt(np.sqrt(own) / (1 + weights / LARGE_WEIGHT))
     return values
 
 
