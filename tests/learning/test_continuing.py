@@ -103,12 +103,13 @@ def test_many_labels_move_the_whole_standard(teach, zh):
     assert evaluate(after, test).f1 > evaluate(zh, test).f1 + 3
 
 
-def test_labels_that_are_all_mistakes_are_learned_and_do_no_harm(teach, zh):
+def test_labels_that_are_all_mistakes_are_learned_and_the_rest_is_held_steady(teach, zh, monkeypatch):
     wrong = [one for one in EXAMPLE.dev if len(one.text) < 25 and zh.cut(one.text) != one.words]
     after = teach(wrong)
     assert evaluate(after, wrong).oov_recall is None
     assert np.mean([after.cut(one.text) == one.words for one in wrong]) > 0.9
-    assert evaluate(after, EXAMPLE.test).f1 > evaluate(zh, EXAMPLE.test).f1 - 0.15
+    monkeypatch.setattr("weiseg_trainer.learning.corrections._missing_right_gaps", lambda *_: 0)
+    assert changed_share(zh, after) < 0.6 * changed_share(zh, teach(wrong))
 
 
 def test_labels_that_cut_one_string_in_two_ways_are_both_learned(teach):

@@ -113,7 +113,7 @@ def test_a_frequent_phrase_is_asked_about_once_though_the_model_is_sure(segmente
     asked = [gap for pick in picks for gap in pick.gaps if pick.text[gap.offset - 1 :].startswith("图书")]
     assert "图书馆" in picks[0].text + picks[1].text + picks[2].text and asked[0].entropy < 0.4
     others = filled(segmenter, posts, quick=quick, beta=0).select(Budget(8))
-    assert len(asked) < 6 < sum("图书馆" in pick.text for pick in others)
+    assert len(asked) <= 2 < sum("图书馆" in pick.text for pick in others)
 
 
 def test_no_clause_of_a_labelled_sentence_is_picked(segmenter):
