@@ -101,3 +101,4 @@ bench: bench-install chromium build/pkuseg/default
 
 model: install
 	$(BIN)/python scripts/build_zh.py $(DATA)/open
+	$(BIN)/python scripts/build_word_scorer.py $(DATA)/open

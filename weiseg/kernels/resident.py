@@ -53,7 +53,7 @@ def _keep_alive(_: Any, item: Any) -> Any:
 
 
 borrowed = cast(Callable[[Any], Any], intrinsic(_borrowed))
-"""For kernels: an array or a named tuple with no reference counts. It is valid only while the original lives."""
+"""For kernels: an array or a named tuple with no reference counts, valid while the original lives."""
 keep_alive = cast(Callable[[object], None], intrinsic(_keep_alive))
 """For kernels: numba frees a value after its last use, and this is a use."""
 

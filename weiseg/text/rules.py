@@ -12,7 +12,7 @@ URL, EMAIL, MENTION, EMOTICON, EMOJI, TOPIC, NUMBER, LATIN, PUNCTUATION, MARKUP 
 SYLLABLES = 1 << len(RULES)
 """It writes a space between the syllables of a word."""
 CHINESE = 2 * SYLLABLES
-"""Its standard keeps 5G, 3-1 and -5 whole."""
+"""Its standard keeps 5G, 3-1, -5 and (T_T) whole."""
 
 ALL_ON = dict.fromkeys(RULES, True)
 

@@ -15,6 +15,7 @@ from weiseg.text import atoms, links, numbers, rules, shapes, topics
 from weiseg.text import characters as c
 from weiseg.text.ascii import ascii_at, is_alphanumeric
 from weiseg.text.characters import character_table, class_of, folded
+from weiseg.text.faces import face_end
 from weiseg.text.gaps import CUT, FREE, JOIN
 from weiseg.text.markup import markup_end
 from weiseg.text.spelling import ACCENT_BIT, spell
@@ -144,6 +145,10 @@ def _match(text: Codes, origin: int, start: int, stop: int, bits: int) -> tuple[
     if kind == c.DIGIT and not bits & rules.NUMBER:
         return atoms.digits_end(text, start, stop), shapes.NUMBER
     is_chinese = (bits & rules.CHINESE) != 0
+    if is_chinese and bits & rules.EMOTICON:
+        end = face_end(text, start, stop)
+        if end > start:
+            return end, shapes.EMOTICON
     is_signed = is_chinese and (bits & rules.NUMBER) != 0 and _is_hyphen_before_digit(text, start, stop)
     letters = start + (kind != c.LATIN)
     is_term = kind == c.LATIN or (code == ord(".") and atoms.is_dot_net(text, start, stop))
