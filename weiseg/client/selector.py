@@ -145,7 +145,7 @@ class _SelectorCalls:
             pool=pool,
             annotations=annotations,
             allow_new=allow_new,
-            on_conflict=f"ON_CONFLICT_{on_conflict.upper()}",
+            on_conflict=pb.OnConflict.Value(f"ON_CONFLICT_{on_conflict.upper()}"),
             request_id=_or_new(request_id),
         )
 
@@ -254,7 +254,7 @@ class _SelectorCalls:
         return pb.AnswerWordsRequest(
             pool=pool,
             answers=answers,
-            on_conflict=f"ON_CONFLICT_{on_conflict.upper()}",
+            on_conflict=pb.OnConflict.Value(f"ON_CONFLICT_{on_conflict.upper()}"),
             request_id=_or_new(request_id),
         )
 

@@ -1752,7 +1752,7 @@ class DeletePostsRequest(_message.Message):
 
     @_builtins.property
     def texts(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
-        """Every post that holds one of these, white space aside, is forgotten. 2 to 100,000 characters each."""
+        """Every post that holds one of these, invisible characters aside, is forgotten. 2 to 100,000 characters each."""
 
     def __init__(
         self,

@@ -271,7 +271,7 @@ class SelectorServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def DiscoverWords(self, request, context):
-        """Lists the likely new words of a pool's posts that nobody has answered yet, best first.
+        """Lists the likely new words of a pool's posts that nobody has answered and its dictionary lacks, best first.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

@@ -73,7 +73,7 @@ class SelectorServiceStub:
     Ingest, SubmitAnnotations or RestorePool. Safe to repeat.
     """
     DiscoverWords: _grpc.UnaryUnaryMultiCallable[_selector_pb2.DiscoverWordsRequest, _selector_pb2.DiscoverWordsResponse]
-    """Lists the likely new words of a pool's posts that nobody has answered yet, best first."""
+    """Lists the likely new words of a pool's posts that nobody has answered and its dictionary lacks, best first."""
     AnswerWords: _grpc.UnaryUnaryMultiCallable[_selector_pb2.AnswerWordsRequest, _selector_pb2.AnswerWordsResponse]
     """Stores answers about words, all or none."""
     UndoWordAnswer: _grpc.UnaryUnaryMultiCallable[_selector_pb2.UndoWordAnswerRequest, _selector_pb2.UndoWordAnswerResponse]
@@ -142,7 +142,7 @@ class SelectorServiceAsyncStub(SelectorServiceStub):
     Ingest, SubmitAnnotations or RestorePool. Safe to repeat.
     """
     DiscoverWords: _aio.UnaryUnaryMultiCallable[_selector_pb2.DiscoverWordsRequest, _selector_pb2.DiscoverWordsResponse]  # type: ignore[assignment]
-    """Lists the likely new words of a pool's posts that nobody has answered yet, best first."""
+    """Lists the likely new words of a pool's posts that nobody has answered and its dictionary lacks, best first."""
     AnswerWords: _aio.UnaryUnaryMultiCallable[_selector_pb2.AnswerWordsRequest, _selector_pb2.AnswerWordsResponse]  # type: ignore[assignment]
     """Stores answers about words, all or none."""
     UndoWordAnswer: _aio.UnaryUnaryMultiCallable[_selector_pb2.UndoWordAnswerRequest, _selector_pb2.UndoWordAnswerResponse]  # type: ignore[assignment]
@@ -292,7 +292,7 @@ class SelectorServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _selector_pb2.DiscoverWordsRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_selector_pb2.DiscoverWordsResponse, _abc.Awaitable[_selector_pb2.DiscoverWordsResponse]]:
-        """Lists the likely new words of a pool's posts that nobody has answered yet, best first."""
+        """Lists the likely new words of a pool's posts that nobody has answered and its dictionary lacks, best first."""
 
     @_abc_1.abstractmethod
     def AnswerWords(
