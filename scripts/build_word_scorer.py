@@ -2,16 +2,20 @@
 
 import argparse
 import hashlib
-from collections import defaultdict
+import random
+import re
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import cache
 from importlib.resources import files
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
 from sklearn.neural_network import MLPClassifier
 
-from weiseg import Segmenter
+from weiseg import Entry, Segmenter
 from weiseg.analysis.new_words.candidates import Candidates, find_candidates
 from weiseg.analysis.new_words.clauses import Clauses, read_clauses
 from weiseg.analysis.new_words.contexts import Contexts
@@ -29,6 +33,9 @@ MAX_CHARACTERS, SMALL_CHARACTERS = 2_500_000, 150_000
 COMMON_WORDS = 40_000
 # jieba's tags, by their first letters: names, nouns, verbs, adjectives, numbers and measures, and the rest.
 TAG_GROUPS = (("nr", "ns", "nt", "nz"), ("n", "j"), ("v",), ("a", "b", "z"), ("m", "q", "t"), ("",))
+COINAGES = 40
+"""How many words are renamed in each stream."""
+HAN = re.compile("[一-鿿]+")
 NETWORKS, WIDTH = 5, 32
 
 
@@ -38,7 +45,7 @@ def keys_of(words: list[str]) -> np.ndarray:
 
 def common_traits(data: Path) -> Traits:
     """For common words and all characters: frequency, kind, and how many words they start and end."""
-    entries = sorted(read_words(str(files("jieba") / "dict.txt")), key=lambda entry: -entry.frequency)
+    entries = jieba_entries()
     common = [entry for rank, entry in enumerate(entries) if rank < COMMON_WORDS or len(entry.word) == 1]
     keys, firsts = np.unique(keys_of([entry.word for entry in common]), return_index=True)
     common = [common[first] for first in firsts]
@@ -71,6 +78,32 @@ def streams(data: Path) -> Iterator[list[str]]:
         yield lines[: np.searchsorted(ends, MAX_CHARACTERS)]
         for start in np.linspace(0, ends[-1] - SMALL_CHARACTERS, 4):
             yield lines[slice(*np.searchsorted(ends, [start, start + SMALL_CHARACTERS]))]
+
+
+def with_coinages(posts: list[str], segmenter: Segmenter, draw: random.Random) -> tuple[list[str], set[str]]:
+    """Renames some of the words that recur, with strings that nobody has seen. Also returns those.
+
+    The model has learned the open text, so the real words there seldom show how it cuts a truly new one.
+    """
+    tokens = segmenter.cut_batch(posts)
+    counts = Counter(chain(*tokens))
+    nouns = sorted(word for word in counts if counts[word] > 3 and word in jieba_nouns())
+    characters = [character for word in counts if HAN.fullmatch(word) for character in word]
+    chosen = draw.choices(nouns, [counts[noun] ** 0.7 for noun in nouns], k=COINAGES)
+    coined = {noun: "".join(draw.choices(characters, k=draw.choice([2, 3, 3, 3, 4]))) for noun in chosen}
+    coined = {noun: coinage for noun, coinage in coined.items() if coinage not in counts}
+    return ["".join(coined.get(word, word) for word in words) for words in tokens], set(coined.values())
+
+
+@cache
+def jieba_nouns() -> set[str]:
+    return {entry.word for entry in jieba_entries() if entry.tag.startswith("n") and len(entry.word) > 1}
+
+
+@cache
+def jieba_entries() -> list[Entry]:
+    """The commonest first."""
+    return sorted(read_words(str(files("jieba") / "dict.txt")), key=lambda entry: -entry.frequency)
 
 
 def spelled(candidates: Candidates, clauses: Clauses) -> list[str]:
@@ -131,11 +164,16 @@ def main() -> None:
     )
     data = parser.parse_args().data
     segmenter, traits, labels = Segmenter.load(), common_traits(data), read_labels()
-    strings, inputs = [], []
+    strings, inputs, draw = [], [], random.Random(0)
     for posts in streams(data):
+        posts, coinages = with_coinages(posts, segmenter, draw)
         clauses = read_clauses(posts, segmenter)
         candidates = find_candidates(clauses, segmenter.tables.lexicon, traits)
         words = spelled(candidates, clauses)
+        # A coinage is a word, and a coinage with a neighbour is not. Of those, a sample is enough.
+        longer = list(filter(re.compile("|".join(coinages)).search, words))
+        labels |= dict.fromkeys(draw.sample(longer, min(len(longer), 2 * COINAGES)), False)
+        labels |= dict.fromkeys(coinages, True)
         strings += [word for word in words if word in labels]
         inputs.append(candidates.features[[word in labels for word in words]])
     rows = balance(strings)

@@ -15,7 +15,7 @@ from weiseg.segmenter import Segmenter
 
 __all__ = ["Discovery", "Example", "NewWord", "discover", "rising"]
 
-MIN_PROBABILITY = 0.7
+MIN_PROBABILITY = 0.6
 _ENOUGH_UNITS = 20_000
 
 

@@ -93,15 +93,16 @@ def _is_listed(keys: Keys, lexicon: Keys) -> Bools:
 
 
 def _shortlist(runs: Strings, counts: Counts, lexicon: Keys, traits: Traits) -> Strings:
-    """Leaves out known words, drawn-out sounds such as 哈哈哈哈, and runs whose parts meet by chance."""
+    """Leaves out known words, repetitions such as 哈哈哈 and 看一看, and runs whose parts meet by chance."""
     own = counts.of(runs.keys())
     cut = own[:, BETWEEN_CUTS] - own[:, AS_TOKEN]
     # Where the model cuts a listed word seldom, or cuts an everyday one, the context mostly calls for it.
     trusted = (cut < _MIN_CUT_SHARE * own[:, BETWEEN_CUTS]) | traits.is_everyday(runs)
     known = _is_listed(runs.keys(), lexicon) & trusted
     cohesion = _cohesion(runs, counts)[0]
-    drawn_out = (runs.symbols[:, :4] == runs.symbols[:, :1]).all(axis=1)
-    wanted = ~known & ~drawn_out & (own[:, ANYWHERE] >= MIN_CONTEXTS) & (own[:, BETWEEN_CUTS] > 1)
+    first, second, third = runs.symbols.T[:3]
+    repetition = (first == third) & ((first == second) | (runs.lengths == 3))
+    wanted = ~known & ~repetition & (own[:, ANYWHERE] >= MIN_CONTEXTS) & (own[:, BETWEEN_CUTS] > 1)
     rows = np.flatnonzero(wanted & ((cohesion > _MIN_COHESION) | (own[:, AS_TOKEN] > 0)))
     promise = own[rows, BETWEEN_CUTS] * (np.maximum(cohesion[rows], 0) ** 2 + (own[rows, AS_TOKEN] > 0))
     return runs.take(rows[np.argsort(-promise, kind="stable")[:_MAX_CANDIDATES]])
