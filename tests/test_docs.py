@@ -20,7 +20,7 @@ from weiseg_trainer.learning import train as training
 from weiseg_trainer.learning.example import example_corpus
 
 ROOT = Path(__file__).parents[1]
-EXAMPLE = re.compile(r"^```python\n(.*?)^```", re.MULTILINE | re.DOTALL)
+EXAMPLE = re.compile(r"^```python\n(.*?)^```(?:\n\n```text\n(.*?)^```)?", re.MULTILINE | re.DOTALL)
 COMMAND = re.compile(r"(?:^|\| )weiseg ((?:[^#>|&\\\n]|\\\n)+)", re.MULTILINE)
 SHELL = re.compile(r"^```sh\n(.*?)^```", re.MULTILINE | re.DOTALL)
 PAGES = sorted([*ROOT.glob("README*.md"), *ROOT.glob("docs/*.md")])
@@ -32,7 +32,7 @@ PAGES = sorted([*ROOT.glob("README*.md"), *ROOT.glob("docs/*.md")])
     [page for page in PAGES if EXAMPLE.search(page.read_text("utf-8")) and page.name != "search.md"],
     ids=lambda page: page.name,
 )
-def test_the_examples_run(page, tmp_path, monkeypatch):
+def test_the_examples_run_and_print_what_the_page_shows(page, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     text, names = page.read_text("utf-8"), {"__name__": "__main__"}
     for example in EXAMPLE.finditer(text):
@@ -40,6 +40,22 @@ def test_the_examples_run(page, tmp_path, monkeypatch):
         code = compile("\n" * lines_before + example[1], str(page), "exec")
         if "weiseg.client" not in example[1]:
             exec(code, names)
+            printed = capsys.readouterr().out
+            assert example[2] in (None, printed), f"line {lines_before}"
+
+
+@pytest.mark.parametrize(
+    "page", [*PAGES, ROOT / "CHANGELOG.md", ROOT / "CONTRIBUTING.md"], ids=lambda page: page.name
+)
+def test_links_lead_to_pages_and_headings(page):
+    for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+        linked = page.parent / target if target else page
+        assert linked.exists(), target
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", linked.read_text("utf-8"), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", one).lower().replace(" ", "-") for one in headings], (
+                target
+            )
 
 
 def commands_of(*pages):

@@ -3,6 +3,7 @@
 import copy
 import math
 import os
+import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache, cached_property
@@ -14,9 +15,10 @@ import numpy as np
 from weiseg.data.checks import as_list
 from weiseg.data.entry import Entry
 from weiseg.data.tokens import Offsets, Spans, Term, Token, by_text, concatenate
-from weiseg.decoding import output, single, terms
+from weiseg.decoding import output, single
 from weiseg.decoding.decoder import Decoder
 from weiseg.decoding.dictionary import Dictionary, learned_words
+from weiseg.decoding.terms import folded_terms, positions_of, with_handle_words
 from weiseg.errors import InvalidInputError
 from weiseg.kernels.arrays import Floats, Shorts
 from weiseg.model import lattice
@@ -27,6 +29,8 @@ from weiseg.text.scan import Units, lengths_of, topic_spans
 
 CHUNK_CHARACTERS = 1 << 16
 """Large batches are worked in chunks of about this size, which stay in the CPU's cache."""
+
+_ASTRAL = re.compile("[\U00010000-\U0010ffff]")
 
 Result = TypeVar("Result")
 
@@ -112,9 +116,7 @@ class Segmenter:
         self, text: str, search: bool = False, confidence: bool = False, offsets: Offsets = "codepoint"
     ) -> list[Token]:
         """The words of a text with their offsets and kinds."""
-        if not confidence and offsets == "codepoint" and (decoder := self._single_for(text, search)):
-            return decoder.tokens(text, bool(search))
-        return self._spans((text,), search, confidence, offsets, words=True).tokens()
+        return self._all_columns((text,), search, confidence, offsets, words=True).tokens()
 
     def tokenize_batch(
         self,
@@ -124,7 +126,7 @@ class Segmenter:
         offsets: Offsets = "codepoint",
     ) -> list[list[Token]]:
         def tokenize_chunk(chunk: Sequence[str]) -> list[list[Token]]:
-            spans = self._spans(chunk, search, confidence, offsets, words=True)
+            spans = self._all_columns(chunk, search, confidence, offsets, words=True)
             return by_text(spans.tokens(), spans.bounds.tolist())
 
         return list(chain(*self._map(tokenize_chunk, texts)))
@@ -150,10 +152,19 @@ class Segmenter:
         terms: bool = False,
     ) -> Spans:
         """The tokens of all texts as columns. Only `words` and `terms` cost a Python object for each."""
-        return concatenate(
+        needs_words = words or terms
+        spans = concatenate(
             self._map(
-                lambda chunk: self._spans(chunk, search, confidence, offsets, words, positions, terms), texts
+                lambda chunk: self._all_columns(chunk, search, confidence, offsets, needs_words, positions),
+                texts,
             )
+        )
+        is_chinese = self.bundle.manifest.language == "zh"
+        return spans._replace(
+            words=spans.words if words else None,
+            positions=spans.positions if positions else None,
+            position_lengths=spans.position_lengths if positions else None,
+            terms=folded_terms(spans.words or [], is_chinese) if terms else None,
         )
 
     @property
@@ -191,6 +202,7 @@ class Segmenter:
         """Compiles or loads the kernels of every option, so that no later call waits for them."""
         with_words = self.with_options([Dictionary(["预热"])], lstm_everywhere=True)
         with_words.tokenize_batch(["预热@一下", "。" * 1000], search=True, confidence=True, offsets="utf8")
+        with_words.terms_batch(["预热", "一下"])
         self.cut("预热")
 
     def __getstate__(self) -> dict[str, Any]:
@@ -232,9 +244,9 @@ class Segmenter:
 
     def _tokens(self, texts: Sequence[str], search: bool) -> output.Tokens:
         tokens = self._decoder.decode(texts).tokens(search)
-        return terms.with_handle_words(self._decoder, tokens)[0] if search else tokens
+        return with_handle_words(self._decoder, tokens)[0] if search else tokens
 
-    def _spans(
+    def _all_columns(
         self,
         texts: Sequence[str],
         search: bool,
@@ -242,21 +254,20 @@ class Segmenter:
         offsets: Offsets,
         words: bool,
         positions: bool = False,
-        folded: bool = False,
     ) -> Spans:
+        """The columns that are asked for, and any others that come at no cost."""
+        decoder = self._single_for(texts[0], search) if len(texts) == 1 and not confidence else None
+        if decoder and (offsets == "codepoint" or (offsets == "utf16" and not _ASTRAL.search(texts[0]))):
+            return decoder.spans(texts[0], bool(search))
         decoded = self._decoder.decode(texts)
         own = decoded.tokens(search)
-        tokens, rows = terms.with_handle_words(self._decoder, own) if search else (own, slice(None))
-        spans = tokens.spans(offsets, self._latin_is_word, words or folded)
+        tokens, rows = with_handle_words(self._decoder, own) if search else (own, slice(None))
         columns: dict[str, Any] = {"unit_count": len(own.units.gaps), "lstm_units": decoded.lstm_units()}
         if confidence:
             columns["confidences"] = output.confidences(own, decoded.marginals())[rows]
         if positions:
-            columns["positions"], columns["position_lengths"] = (each[rows] for each in terms.positions(own))
-        if folded:
-            columns["terms"] = terms.folded_terms(spans.words or [], self.bundle.manifest.language == "zh")
-            columns["words"] = spans.words if words else None
-        return spans._replace(**columns)
+            columns["positions"], columns["position_lengths"] = (each[rows] for each in positions_of(own))
+        return tokens.spans(offsets, self._latin_is_word, words)._replace(**columns)
 
     def _map(self, work: Callable[[Sequence[str]], Result], texts: Iterable[str]) -> list[Result]:
         texts = as_list(texts, "texts")

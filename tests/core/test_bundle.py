@@ -27,9 +27,12 @@ def edit_manifest(folder, change):
     (folder / "manifest.json").write_text(json.dumps(manifest))
 
 
-def test_a_bundle_of_format_1_gives_the_scores_that_it_always_gave():
-    expected = json.loads(FORMAT_1.with_suffix(".json").read_text())
-    segmenter = Segmenter.load(FORMAT_1)
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_bundle_of_each_format_gives_the_scores_that_it_always_gave(version):
+    stored = FORMAT_1.with_name(f"bundle-format-{version}")
+    expected = json.loads(stored.with_suffix(".json").read_text())
+    segmenter = Segmenter.load(stored)
+    assert segmenter.bundle.manifest.format_version == version
     assert segmenter.bundle.id == expected["id"]
     for scorer in ("network", "crf"):
         np.testing.assert_allclose(

@@ -48,6 +48,15 @@ def test_positions_count_units_and_never_go_back(zh):
         )
 
 
+def test_a_text_has_the_same_terms_alone_and_in_a_batch(zh):
+    texts = [sentence.text for sentence in example_corpus().dev] + ["", " ", "😀 好"]
+    for search in (True, False):
+        assert [zh.terms(text, search, "utf16") for text in texts] == zh.terms_batch(texts, search, "utf16")
+    alone = [zh.spans([text]) for text in texts]
+    assert sum(spans.lstm_units for spans in alone) == zh.spans(texts).lstm_units
+    assert alone[0][4:9] == (None,) * 5
+
+
 def test_folding_keeps_accents_and_length():
     assert fold("ＬẠI Làm 體驗İ") == "lại làm 体验i"
     assert fold("體驗", fold_script=False) == "體驗"

@@ -186,7 +186,7 @@ def test_one_long_record_stops_no_other(tmp_path, remote, new_pool, client):
     pool, file = new_pool(), tmp_path / "posts.jsonl"
     records = [
         {"text": "今天的天气真不错", "ID": 1},
-        {"text": "明天要去爬山看日出", "ID": 2, "html": "x" * 20_000, "city": "成都"},
+        {"text": "明天要去爬山看日出", "ID": 2, "html": "x" * 20_000, "city": "成都", "score": 5},
         {"text": "长" * 100_001, "ID": 3},
     ]
     file.write_text("\n".join(map(json.dumps, records)))
@@ -194,6 +194,7 @@ def test_one_long_record_stops_no_other(tmp_path, remote, new_pool, client):
     assert "record 2: sent without its longest" in result.stderr and "record 3: left out" in result.stderr
     picks = {pick["post_id"]: pick for pick in map(json.loads, result.stdout.splitlines())}
     assert picks.keys() == {"1", "2"} and picks["2"]["city"] == "成都" and "html" not in picks["2"]
+    assert picks["2"]["record_score"] == 5
 
     failed = remote("pools", "forget", 2, 9, "--pool", pool, status=2)
     assert "Deleted 1 samples" in failed.stdout and "the id 9;" in failed.stderr

@@ -46,7 +46,7 @@ def as_record(sample: pb.Sample) -> dict[str, Any]:
     fields = {}
     with suppress(ValueError, TypeError):
         fields = {**json.loads(sample.post.metadata)}
-    return fields | {
+    own = {
         "sample_id": sample.id,
         "text": sample.text,
         "post": sample.post.text,
@@ -56,6 +56,13 @@ def as_record(sample: pb.Sample) -> dict[str, Any]:
         "words": list(sample.words),
         "uncertain": [gap.offset for gap in sample.gaps if gap.uncertain],
     }
+    # `pools import` reads our fields by name, so it is the record's that make way.
+    for name in own.keys() & fields.keys():
+        spare = f"record_{name}"
+        while spare in fields:
+            spare = f"record_{spare}"
+        fields[spare] = fields.pop(name)
+    return fields | own
 
 
 def exported(selector: SelectorClient, pool: str, split: Any = None) -> Iterator[pb.Annotation]:

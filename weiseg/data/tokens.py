@@ -75,7 +75,9 @@ class Spans(NamedTuple):
 
     def tokens(self) -> list[Token]:
         """The rows of all texts, from spans that have `words`."""
-        return make_tokens(self.words or [], self.starts, self.ends, self.kinds, self.confidences)
+        confidences = repeat(None) if self.confidences is None else self.confidences.tolist()
+        offsets = self.starts.tolist(), self.ends.tolist()
+        return _rows(Token, [self.words or [], *offsets, self.kind_names(), confidences])
 
     def search_terms(self) -> list[Term]:
         """The rows of all texts, from spans that have `terms` and positions."""
@@ -84,24 +86,13 @@ class Spans(NamedTuple):
         return _rows(Term, columns)
 
     def kind_names(self) -> list[str]:
-        names: list[str] = _KIND_NAMES[self.kinds].tolist()
+        names: list[str] = _KIND_NAMES.take(self.kinds).tolist()
         return names
-
-
-def make_tokens(
-    words: list[str],
-    starts: NDArray[np.int32],
-    ends: NDArray[np.int32],
-    kinds: NDArray[np.uint8],
-    confidences: NDArray[np.float32] | None = None,
-) -> list[Token]:
-    last = repeat(None) if confidences is None else confidences.tolist()
-    return _rows(Token, [words, starts.tolist(), ends.tolist(), _KIND_NAMES.take(kinds).tolist(), last])
 
 
 def _rows(kind: type[Item], columns: list[Any]) -> list[Item]:
     # Calling a named tuple runs a Python function; this builds the same tuples without it.
-    return _in_bulk(map(tuple.__new__, repeat(kind), zip(*columns, strict=False)), len(columns[0]))  # type: ignore[arg-type]
+    return _in_bulk(map(tuple.__new__, repeat(kind), zip(*columns, strict=False)), len(columns[0]))
 
 
 def concatenate(batches: list[Spans]) -> Spans:

@@ -72,7 +72,7 @@ def draft(engines: Sequence[Engine], codes: Codes, origins: Ints) -> Draft:
     engine = engines[0]
     weights, units = engine.weights, scan(engine.syntax, codes, origins)
     features = look_up(borrowed(units), weights.tables)
-    encoded = encode(weights.index, weights.tables, units, features)
+    encoded = encode(weights.row_index, weights.tables, units, features)
     if len(weights.votes.weights):
         scores = vote(weights.votes, borrowed(encoded), units.bounds)
         margins = _margins(weights, borrowed(units), scores)

@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from weiseg.data.tokens import Token, make_tokens
-from weiseg.decoding import output, search
+from weiseg.data.tokens import Spans
+from weiseg.decoding import output, search, terms
 from weiseg.decoding.decoder import Decoder
 from weiseg.decoding.pipeline import Engine, decide, draft
 from weiseg.kernels.arrays import Bytes, Codes, Floats, Ints
@@ -23,8 +23,8 @@ MAX_CHARACTERS = 400
 
 _NO_SCORES = np.zeros((0, 4), np.float32)
 
-_Columns = tuple[Ints, Ints, Bytes]
-_Result = tuple[Codes | None, _Columns | None, tuple[Floats, Ints] | None]
+_Columns = tuple[Ints, Ints, Ints, Bytes, Ints, Ints, int]
+_Result = tuple[Codes | None, _Columns | None, tuple[Floats, Ints, int] | None]
 
 
 class SingleDecoder:
@@ -36,19 +36,27 @@ class SingleDecoder:
             _segment, self._engines, _NO_SCORES, b"", False, False, False
         )
 
-    def words(self, text: str, for_search: bool, columns: list[Any] | None = None) -> list[str]:
-        """Given a list, it also puts the tokens' starts, ends and kinds there."""
-        options = text.encode("utf-32", "surrogatepass"), for_search, columns is not None, self._latin_is_word
-        written, described, doubts = self._kernel(self._engines, _NO_SCORES, *options)
-        if doubts and self._lstm:
-            written, described, _ = self._kernel(self._engines, self._lstm.run(*doubts), *options)
-        if columns is not None:
-            columns += described
-        return output.split_words(written)
+    def words(self, text: str, for_search: bool) -> list[str]:
+        return output.split_words(self._run(text, for_search, False)[0])
 
-    def tokens(self, text: str, for_search: bool) -> list[Token]:
-        columns: list[Any] = []
-        return make_tokens(self.words(text, for_search, columns), *columns)
+    def spans(self, text: str, for_search: bool) -> Spans:
+        """With words and positions, and with offsets in code points."""
+        written, (bounds, starts, ends, kinds, *positions, unit_count), lstm_units = self._run(
+            text, for_search, True
+        )
+        words = output.split_words(written)
+        return Spans._make(
+            (bounds, starts, ends, kinds, None, words, *positions, None, unit_count, lstm_units)
+        )
+
+    def _run(self, text: str, for_search: bool, describes: bool) -> tuple[Codes, Any, int]:
+        options = text.encode("utf-32", "surrogatepass"), for_search, describes, self._latin_is_word
+        written, columns, doubts = self._kernel(self._engines, _NO_SCORES, *options)
+        if doubts and self._lstm:
+            inputs, lengths, lstm_units = doubts
+            written, columns, _ = self._kernel(self._engines, self._lstm.run(inputs, lengths), *options)
+            return written, columns, lstm_units
+        return written, columns, 0
 
 
 @kernel
@@ -68,7 +76,8 @@ def _segment(
     drafted = borrowed(owner)
     has_doubts = len(drafted.windows) > 0
     if has_doubts and not len(lstm_scores):
-        doubts = lstm.embed(engines[0].weights.lstm_rows, drafted.encoded, drafted.windows)
+        inputs, lengths = lstm.embed(engines[0].weights.lstm_rows, drafted.encoded, drafted.windows)
+        doubts = inputs, lengths, int(lengths.sum())
     else:
         if has_doubts:
             lstm.mix(drafted.scores, lstm_scores, drafted.windows, engines[0].weights.lstm_weight)
@@ -77,6 +86,8 @@ def _segment(
         tokens = output.list_tokens(drafted.units, decision.cut, extras)
         written = output.write(tokens, int(np.int64(output.NEWLINE)))  # a literal would be compiled anew
         if describes:
-            columns = output.describe(tokens, latin_is_word)
+            starts, ends, kinds = output.describe(tokens, latin_is_word)
+            positions, sizes = terms.positions_of(tokens)
+            columns = tokens.bounds, starts, ends, kinds, positions, sizes, len(drafted.units.gaps)
     keep_alive(owner)
     return written, columns, doubts

@@ -5,6 +5,7 @@ import numpy as np
 from weiseg.decoding import output
 from weiseg.decoding.decoder import Decoder
 from weiseg.kernels.arrays import Ints
+from weiseg.kernels.compiling import kernel
 from weiseg.text import shapes
 from weiseg.text.folding import fold
 from weiseg.text.scan import text_of
@@ -42,13 +43,18 @@ def with_handle_words(decoder: Decoder, tokens: output.Tokens) -> tuple[output.T
     return output.Tokens(units, bounds, firsts, lasts), np.insert(rows, owners + 1, owners)
 
 
-def positions(tokens: output.Tokens) -> tuple[Ints, Ints]:
+@kernel
+def positions_of(tokens: output.Tokens) -> tuple[Ints, Ints]:
     """The place of each token's first unit in its text, and how many units it has.
 
     Counting units, not words, gives a word the same distance from the next however the text was cut.
     """
-    firsts = tokens.firsts - np.repeat(tokens.units.bounds[:-1], np.diff(tokens.bounds))
-    return firsts, tokens.lasts - tokens.firsts + 1
+    places, lengths = np.empty_like(tokens.firsts), np.empty_like(tokens.firsts)
+    for text in range(len(tokens.bounds) - 1):
+        for token in range(tokens.bounds[text], tokens.bounds[text + 1]):
+            places[token] = tokens.firsts[token] - tokens.units.bounds[text]
+            lengths[token] = tokens.lasts[token] - tokens.firsts[token] + 1
+    return places, lengths
 
 
 def folded_terms(words: list[str], fold_script: bool) -> list[str]:

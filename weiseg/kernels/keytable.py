@@ -76,7 +76,7 @@ def key_table(keys: Keys, values: Ints | None = None) -> Keys:
     if values.shape != (len(keys),) or not 0 < values.min(initial=1) <= values.max(initial=1) <= MAX_VALUE:
         raise ValueError(f"each key needs one value from 1 to {MAX_VALUE}")
     slots = aligned_zeros((len(keys) // _KEYS_A_BUCKET + 1) * simd.LINE_SLOTS, np.uint64)
-    _fill(slots, np.ascontiguousarray(keys, np.uint64), values)
+    _fill(slots, np.require(keys, np.uint64, ["C", "W"]), values)  # so that one compiled kernel serves
     return slots
 
 

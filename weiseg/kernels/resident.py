@@ -17,12 +17,21 @@ from weiseg.kernels.compiling import kernel
 Item = TypeVar("Item")
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+_MAKERS: dict[type, tuple[Any, Any]] = {}
+
 
 def resident(items: Sequence[Item], example: Item) -> Sequence[Item]:
-    """A list of named tuples that kernels read at no cost. `example` gives its type, as it may be empty."""
-    held = _empty_list(example)
+    """A list of named tuples that kernels read at no cost.
+
+    `example` gives its type, since it may be empty. All tuples of one class must have fields of one type.
+    """
+    if type(example) not in _MAKERS:  # working out a nested tuple's type takes longer than all the rest
+        empty_list = without_type_checks(_empty_list, example)
+        _MAKERS[type(example)] = empty_list, without_type_checks(_append, empty_list(example), example)
+    empty_list, append = _MAKERS[type(example)]
+    held: Sequence[Item] = empty_list(example)
     for item in items:
-        _append(held, item)
+        append(held, item)
     held.owners = tuple(items)  # type: ignore[attr-defined]
     return held
 

@@ -28,7 +28,7 @@ class Weights(NamedTuple):
     """All of a model that kernels read. A network that the bundle lacks is empty."""
 
     tables: Tables
-    index: RowIndex
+    row_index: RowIndex
     votes: Votes
     lstm_rows: Rows
     lstm_weight: float
@@ -91,7 +91,7 @@ class Model:
         doubt = bundle.manifest.doubt if cheap and bundle.manifest.doubt is not None else math.inf
         return Weights(
             tables=tables,
-            index=index,
+            row_index=index,
             votes=votes,
             lstm_rows=lstm_rows,
             lstm_weight=LSTM_WEIGHT if cheap else 1.0,
