@@ -1,13 +1,17 @@
 import uuid
+from contextlib import suppress
 
 import pytest
 from playwright.sync_api import expect
 
 from tests.page.driving import chromium
+from tests.selection.test_words import posts_with_new_words
 from tests.support.corpus import STORE_FORMAT_1, example_sentences
-from tests.support.processes import Server
+from tests.support.processes import Server, eventually
 from weiseg.client.selector import SelectorClient
+from weiseg.client.trainer import TrainerClient
 from weiseg.data.sentence import Sentence
+from weiseg.errors import NotFoundError
 from weiseg.selection.settings import Settings
 from weiseg.wire.selector import annotation_message, sentence_of
 
@@ -38,15 +42,34 @@ def selector(server):
 
 @pytest.fixture
 def new_pool(selector):
+    names = set()
+
     def create(posts=POSTS, name=None, **settings):
         name = name or uuid.uuid4().hex
+        names.add(name)
         selector.create_pool(name, Settings(**{"test_size": 0, "channel": name} | settings))
         list(selector.ingest(posts, name))
         return name
 
     yield create
-    for pool in selector.list_pools().pools:
-        selector.delete_pool(pool.name, force=True)
+    for name in names:
+        with suppress(NotFoundError):
+            selector.delete_pool(name, force=True)
+
+
+@pytest.fixture(scope="package")
+def trainer(server):
+    with TrainerClient(server.address, token="all") as client:
+        yield client
+
+
+@pytest.fixture
+def pool_with_new_words(new_pool, selector, trainer):
+    """Its channel serves `zh`, since the tiny model knows too little to tell which words are new."""
+    trainer.promote("zh", "words")
+    pool = new_pool(posts_with_new_words(), channel="words")
+    eventually(lambda: len(selector.discover(3, pool).words) == 3)
+    return pool
 
 
 @pytest.fixture

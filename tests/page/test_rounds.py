@@ -8,9 +8,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.page.driving import LAPTOP, PHONE, control, figure, press, show, wait_for_samples
-from tests.selection.test_words import posts_with_new_words
 from tests.support.corpus import Person, example_sentences
-from weiseg.client.trainer import TrainerClient
 from weiseg.selection.settings import Settings
 from weiseg.v1 import trainer_pb2 as pb
 
@@ -29,20 +27,13 @@ def axe():
 
 
 @pytest.fixture(scope="module")
-def trainer(server):
-    with TrainerClient(server.address, token="all") as client:
-        yield client
-
-
-@pytest.fixture(scope="module")
 def url(server, selector):
-    """Of a pool with labels, test labels and new words."""
+    """Of a pool with labels and test labels."""
     person = Person(example_sentences("chat", 200))
     selector.create_pool(POOL, Settings(test_size=10, channel=POOL))
     list(selector.ingest(person.posts, POOL))
     person.correct(selector, 40, POOL)
     person.correct(selector, 10, POOL, test=True)
-    list(selector.ingest(posts_with_new_words(), POOL))
     yield f"{server.url}#token=all&pool={POOL}"
     selector.delete_pool(POOL, force=True)
 
@@ -91,7 +82,7 @@ def test_a_round_is_explained_judged_blind_promoted_and_rolled_back(url, visit, 
         assert trainer.learning_curve(POOL).served_model.id == served
 
 
-def test_axe_finds_no_violation_in_any_view_width_or_language(url, visit, trainer, axe):
+def test_axe_finds_no_violation_in_any_view_width_or_language(url, visit, trainer, axe, pool_with_new_words):
     page, violations = visit(url), []
     page.evaluate(axe)
 
@@ -112,7 +103,11 @@ def test_axe_finds_no_violation_in_any_view_width_or_language(url, visit, traine
     expect(page.locator(".notice")).to_be_visible()
     check("label")
     control(page, "dismiss").click()
-    for view, ready in (("words", "#candidate .cuts"), ("review", "#found li")):
+    for view, pool, ready in (
+        ("words", pool_with_new_words, "#candidate .cuts"),
+        ("review", POOL, "#found li"),
+    ):
+        page.select_option("#pool", pool)
         show(page, view)
         expect(page.locator(ready).first).to_be_visible()
         check(view)

@@ -3,16 +3,15 @@
 from playwright.sync_api import expect
 
 from tests.page.driving import control, expect_shown, figure, press, show, shown
-from tests.selection.test_words import posts_with_new_words
 from weiseg.v1 import selector_pb2 as pb
 
 
-def test_each_new_word_takes_one_key_and_can_be_undone(work_on, new_pool, selector):
+def test_each_new_word_takes_one_key_and_can_be_undone(work_on, pool_with_new_words, selector):
     def answers():
         stored = [answer for some in selector.export_words(pool) for answer in some.answers]
         return [(answer.word, answer.verdict, list(answer.words), answer.annotator) for answer in stored]
 
-    pool = new_pool(posts_with_new_words())
+    pool = pool_with_new_words
     first, second, third = selector.discover(3, pool).words
     page = work_on(pool)
     show(page, "words")
