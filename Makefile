@@ -4,7 +4,7 @@ BIN := $(VENV)/bin
 DATA ?= ../shared/data
 export ORT_DISABLE_TELEMETRY := 1
 
-.PHONY: bench bench-install model demo protos lint-protos install redis test lint chromium postgresql
+.PHONY: bench bench-install model demo protos lint-protos install redis test lint chromium postgresql npm
 .PHONY: test-bounds test-wheel test-versions test-spark test-opensearch test-deploy
 
 install: $(VENV)/installed
@@ -23,7 +23,10 @@ chromium:
 postgresql:
 	command -v initdb >/dev/null || scripts/system-package pg_ctlcluster postgresql postgresql
 
-test: install redis chromium postgresql
+npm:
+	scripts/system-package npm npm node
+
+test: install redis chromium postgresql npm
 	$(BIN)/pytest
 
 # Kernels check no bounds, so their tests run once more with numba's checks on.
