@@ -76,9 +76,9 @@ def cpu_seconds(process, work):
     return sum(process.cpu_times()[:2]) - before
 
 
-def throughput_rows(name, texts, segmenter, server, rounds):
+def throughput_rows(name, texts, segmenter, server, http_server, rounds):
     calls, client = in_calls(texts, TEXTS_PER_CALL), SegmenterClient(server.address)
-    connection = http.client.HTTPConnection("127.0.0.1", server.ports["http"])
+    connection = http.client.HTTPConnection("127.0.0.1", http_server.ports["http"])
 
     def over_grpc(words):
         for call in calls:
@@ -91,14 +91,19 @@ def throughput_rows(name, texts, segmenter, server, rounds):
             reply = connection.getresponse()
             assert reply.read() and reply.status == 200
 
-    here, there = psutil.Process(), psutil.Process(server.process.pid)
+    here, grpc_process, http_process = map(
+        psutil.Process, (None, server.process.pid, http_server.process.pid)
+    )
     jobs = {
         "`cut_batch`": (here, lambda: sum(len(segmenter.cut_batch(call)) for call in calls)),
-        "gRPC, offsets": (there, partial(over_grpc, False)),
-        "gRPC, words too": (there, partial(over_grpc, True)),
-        "gRPC stream, offsets": (there, lambda: sum(1 for _ in client.segment_stream(calls, words=False))),
-        "HTTP, offsets": (there, partial(over_http, False)),
-        "HTTP, words too": (there, partial(over_http, True)),
+        "gRPC, offsets": (grpc_process, partial(over_grpc, False)),
+        "gRPC, words too": (grpc_process, partial(over_grpc, True)),
+        "gRPC stream, offsets": (
+            grpc_process,
+            lambda: sum(1 for _ in client.segment_stream(calls, words=False)),
+        ),
+        "HTTP, offsets": (http_process, partial(over_http, False)),
+        "HTTP, words too": (http_process, partial(over_http, True)),
     }
     taken = [{job: cpu_seconds(*jobs[job]) for job in jobs} for _ in range(rounds)]
     seconds = {job: statistics.median(one[job] for one in taken) for job in jobs}
@@ -120,7 +125,8 @@ def main():
     multiprocessing.get_context("spawn").Process(target=serve_empty, args=(theirs,), daemon=True).start()
     with (
         tempfile.TemporaryDirectory() as folder,
-        Server(folder, "segmenter", "--model", options.model, "--http-port", 0) as server,
+        Server(f"{folder}/grpc", "segmenter", "--model", options.model) as server,
+        Server(f"{folder}/http", "segmenter", "--model", options.model, "--http-port", 0) as http_server,
     ):
         addresses = [server.address, ours.recv()]
         print_table(
@@ -141,10 +147,11 @@ def main():
             [
                 row
                 for name, texts in corpora.items()
-                for row in throughput_rows(name, texts, segmenter, server, options.rounds)
+                for row in throughput_rows(name, texts, segmenter, server, http_server, options.rounds)
             ],
         )
-        print(f"The server's memory after all that: {resident_mib(server.process.pid) * 2**20 / 1e6:.0f} MB")
+        plain, with_http = (resident_mib(one.process.pid) * 2**20 / 1e6 for one in (server, http_server))
+        print(f"The server's memory after all that: {plain:.0f} MB, or {with_http:.0f} MB with --http-port")
 
 
 if __name__ == "__main__":
