@@ -45,6 +45,12 @@ class Image:
 
     def copy(self, root):
         shutil.copytree(self.root, root, symlinks=True, copy_function=os.link)
+        # A script names its venv's Python by its full path, which in a real image stays the same.
+        for script in root.glob("opt/*/bin/weiseg"):
+            text = script.read_text().replace(str(self.root), str(root))
+            script.unlink()  # it is a hard link
+            script.write_text(text)
+            script.chmod(0o755)
         return replace(self, root=root, env=dict(self.env), config=dict(self.config))
 
 
