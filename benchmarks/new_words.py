@@ -1,5 +1,6 @@
 """Finding new words, beside JioNLP, SmoothNLP and plain PMI with entropy."""
 
+import json
 import math
 import multiprocessing
 import re
@@ -21,8 +22,6 @@ from weiseg.files.lines import read_lines
 from weiseg.kernels.keytable import find_all
 
 TOP, LONGEST, LEAST = 200, 5, 3
-PEER_CHARACTERS = 500_000
-"""The peers are timed on the start of the stream. They get slower as their tables grow."""
 HAN_RUN = re.compile("[一-鿿]+")
 
 
@@ -30,7 +29,8 @@ def jionlp(texts, **settings):
     from jionlp import new_word
 
     with tempfile.TemporaryDirectory() as scratch:
-        Path(scratch, "posts.txt").write_text("\n".join(texts), "utf-8")
+        lines = (json.dumps(text, ensure_ascii=False) for text in texts)  # it reads a bare 1.5 as a number
+        Path(scratch, "posts.txt").write_text("\n".join(lines), "utf-8")
         return new_word.new_word_discovery(f"{scratch}/posts.txt", **settings)
 
 
@@ -158,15 +158,14 @@ def accuracy(data, segmenter):
     print_table(["Text", "Top 200 of", "Gold words, %", "of those held", "F1 gained"], rows)
 
 
-def variations(texts, count):
-    """The texts, and then copies in which Han characters of like frequency swap, so few are repeats."""
-    ranked = [
-        character for character, _ in Counter("".join(texts[::20])).most_common() if HAN_RUN.match(character)
-    ]
-    groups = np.array([ord(character) for character in ranked[: len(ranked) // count * count]]).reshape(
-        -1, count
-    )
-    for shift in range(count):
+def variations(texts, shifts):
+    """Copies of the texts in which Han characters swap within groups of ten of like frequency.
+
+    Plain copies would be dropped as repeats. These are nonsense, which is harder for the model.
+    """
+    ranked = [ord(han) for han, _ in Counter("".join(texts[::20])).most_common() if HAN_RUN.match(han)]
+    groups = np.array(ranked[: len(ranked) // 10 * 10]).reshape(-1, 10)
+    for shift in shifts:
         table = np.arange(0x110000, dtype=np.uint32)
         table[groups] = np.roll(groups, shift, axis=1)
         for start in range(0, len(texts), 10_000):
@@ -174,32 +173,44 @@ def variations(texts, count):
             yield from table[codes].tobytes().decode("utf-32-le").split("\n")
 
 
-def time_ours(data, model, times):
+def time_ours(data, model, shifts):
     texts, segmenter = posts(data), Segmenter.load(model)
     discover(texts[:5000], segmenter)
-    found, seconds = timed(lambda: discover(variations(texts, times), segmenter))
-    return found.character_count, seconds, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e9
+    stream = texts if shifts == [0] else variations(texts, shifts)
+    found, seconds = timed(lambda: discover(stream, segmenter))
+    return found.character_count, seconds, peak_gigabytes()
 
 
-def speed(data, model):
-    rows = []
-    for name, times in (("weiseg", 1), ("weiseg, ten times the input", 10)):
-        with multiprocessing.get_context("spawn").Pool(1) as process:
-            size, seconds, memory = process.apply(time_ours, (data, model, times))
-        rows.append((name, f"{size:,}", seconds, size / seconds / 1e6, memory))
-    texts = posts(data, PEER_CHARACTERS // 18)
+def time_peer(data, find, count):
+    texts = posts(data, count)
+    find(texts[:100])
+    return sum(map(len, texts)), timed(lambda: find(texts))[1], peak_gigabytes()
+
+
+def peak_gigabytes():
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e9
+
+
+def timing_row(name, job, *arguments):
+    with multiprocessing.get_context("spawn").Pool(1) as process:
+        size, seconds, memory = process.apply(job, arguments)
+    return name, f"{size:,}", seconds, size / seconds / 1e6, memory
+
+
+def speed(data, model, peer_posts):
+    inputs = {"the stream": [0], "one variation": [5], "the stream and nine variations": range(10)}
+    rows = [timing_row(f"weiseg, {name}", time_ours, data, model, shifts) for name, shifts in inputs.items()]
     for name, find in {"JioNLP": jionlp, "SmoothNLP": smoothnlp, "PMI and entropy": pmi_and_entropy}.items():
-        find(texts[:100])
-        size, seconds = sum(map(len, texts)), timed(lambda: find(texts))[1]  # noqa: B023
-        rows.append((name, f"{size:,}", seconds, size / seconds / 1e6, ""))
+        rows.append(timing_row(name, time_peer, data, find, peer_posts))
     print_table(["Finder", "Characters", "Seconds", "Million characters a second", "Peak memory, GB"], rows)
 
 
 if __name__ == "__main__":
     parser = parser_with_model(__doc__)
     parser.add_argument("table", choices=["accuracy", "speed"])
+    parser.add_argument("--peer-posts", type=int, help="time the peers on only this many posts")
     arguments = parser.parse_args()
     if arguments.table == "accuracy":
         accuracy(arguments.data, Segmenter.load(arguments.model))
     else:
-        speed(arguments.data, arguments.model)
+        speed(arguments.data, arguments.model, arguments.peer_posts)

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from weiseg.analysis.new_words.seen import Seen, is_new
 from weiseg.data.checks import as_list
@@ -24,7 +25,8 @@ NUMBERS, LETTERS = 1 << 30, 1 << 31
 MARGIN_STEPS = 8
 """A margin is stored in eighths."""
 
-_BLOCK_CHARACTERS = 1 << 16
+_BLOCK_CHARACTERS = 60_000
+"""Few enough that a block's offsets mostly fit in 16 bits."""
 _CLAUSE_EDGE = 127
 
 
@@ -34,7 +36,7 @@ class Block(NamedTuple):
     symbols: Codes
     margins: Quantised
     """For the gap after each unit: above 0 if the model cuts it, and further from 0 the surer it is."""
-    offsets: Ints
+    offsets: NDArray[np.unsignedinteger]
     """Where each unit starts in the text. For a BREAK, where its clause ends."""
     text: bytes
     """The posts end to end, in UTF-8: as a `str`, one emoji would make every character take four bytes."""
@@ -60,7 +62,8 @@ def read_clauses(posts: Iterable[str], segmenter: Segmenter) -> Clauses:
         symbols, kept, offsets, found = _new_clauses(units, margins, exact_symbols(units), slots)
         if found:
             text = text_of(units.codes).encode("utf-8", "surrogatepass")
-            blocks.append(Block(symbols, kept, offsets, text, units.origins, post_count))
+            narrow = offsets.astype(np.min_scalar_type(len(units.codes)))
+            blocks.append(Block(symbols, kept, narrow, text, units.origins, post_count))
         seen.size += found
         unit_count += len(symbols) - found - 1
         post_count += len(texts)

@@ -7,9 +7,10 @@ from numpy.typing import NDArray
 
 from weiseg.analysis.new_words.clauses import BREAK, Clauses, exact_symbols
 from weiseg.analysis.new_words.seen import Seen, is_new
+from weiseg.kernels import simd
 from weiseg.kernels.arrays import Bools, Bytes, Codes, Ints, Keys, Quantised
 from weiseg.kernels.compiling import kernel
-from weiseg.kernels.keytable import EMPTY, distinct, extend, find, find_all, key_table
+from weiseg.kernels.keytable import EMPTY, LOOK_AHEAD, distinct, extend, find_all, key_table
 from weiseg.text.scan import Units
 
 MAX_UNITS, MAX_TOKENS = 8, 4
@@ -80,9 +81,10 @@ def recurring_runs(clauses: Clauses) -> Strings:
 
 
 @kernel
-def _recurring(symbols: Codes, margins: Quantised, sketch: Bytes, least: int, seen: Keys) -> Codes:
-    """Counts in a count-min sketch, and returns the runs that have now reached `least`."""
-    runs, size = np.empty((MAX_TOKENS * len(symbols), MAX_UNITS), np.uint32), 0
+def _runs(symbols: Codes, margins: Quantised) -> tuple[Keys, Ints, Ints]:
+    """The key, first unit and last unit of each run of tokens that has two units or more."""
+    room, size = MAX_TOKENS * len(symbols), 0
+    keys, firsts, lasts = np.empty(room, np.uint64), np.empty(room, np.int32), np.empty(room, np.int32)
     for first in range(1, len(symbols)):
         if margins[first - 1] <= 0:
             continue
@@ -91,17 +93,30 @@ def _recurring(symbols: Codes, margins: Quantised, sketch: Bytes, least: int, se
             if symbols[last] == BREAK or tokens == MAX_TOKENS:
                 break
             key = extend(key, symbols[last])
+            keys[size], firsts[size], lasts[size] = key, first, last
             tokens += margins[last] > 0
-            if margins[last] <= 0 or last == first:
-                continue
-            one = key & np.uint64(len(sketch) - 1)
-            other = one ^ (key >> np.uint64(58))  # in the same cache line
-            count = min(min(sketch[one], sketch[other]) + 1, least)
-            sketch[one], sketch[other] = max(sketch[one], count), max(sketch[other], count)
-            if count == least and is_new(seen, key):
-                for place in range(MAX_UNITS):
-                    runs[size, place] = symbols[first + place] if first + place <= last else BREAK
-                size += 1
+            size += (margins[last] > 0) & (last > first)
+    return keys[:size], firsts[:size], lasts[:size]
+
+
+@kernel
+def _recurring(symbols: Codes, margins: Quantised, sketch: Bytes, least: int, seen: Keys) -> Codes:
+    """Counts in a count-min sketch, and returns the runs that have now reached `least`."""
+    keys, firsts, lasts = _runs(symbols, margins)
+    runs, size, mask = np.empty((len(keys), MAX_UNITS), np.uint32), 0, np.uint64(len(sketch) - 1)
+    for run, key in enumerate(keys):
+        coming = keys[min(run + LOOK_AHEAD, len(keys) - 1)]
+        simd.prefetch(sketch, int(np.int64(coming & mask)))
+        simd.prefetch(seen, int(np.int64(coming & np.uint64(len(seen) - 1))))
+        one = key & mask
+        other = one ^ (key >> np.uint64(58))  # in the same cache line
+        count = min(min(sketch[one], sketch[other]) + 1, least)
+        sketch[one], sketch[other] = max(sketch[one], count), max(sketch[other], count)
+        if count == least and is_new(seen, key):
+            for place in range(MAX_UNITS):
+                unit = firsts[run] + place
+                runs[size, place] = symbols[unit] if unit <= lasts[run] else BREAK
+            size += 1
     return runs[:size].copy()
 
 
@@ -118,15 +133,22 @@ def _keys(symbols: Codes, starts: Ints, stops: Ints) -> Keys:
 
 @kernel
 def _count(symbols: Codes, margins: Quantised, table: Keys, counts: Ints) -> None:
-    for first in range(1, len(symbols)):
-        key, after_cut, joined = EMPTY, margins[first - 1] > 0, True
-        for last in range(first, first + MAX_UNITS):
-            key = extend(key, symbols[last])
-            row = find(table, key) if symbols[last] != BREAK else 0
-            if not row:
-                break
-            cut = margins[last] > 0
-            counts[row, ANYWHERE] += 1
-            counts[row, BETWEEN_CUTS] += after_cut & cut
-            counts[row, AS_TOKEN] += after_cut & cut & joined
-            joined &= not cut
+    """The walks from all units take each step together, so that their cache misses overlap."""
+    walking = len(symbols) - 1
+    firsts, keys = np.empty(walking, np.int32), np.empty(walking, np.uint64)
+    joined = np.empty(walking, np.bool_)
+    for walk in range(walking):
+        firsts[walk], keys[walk], joined[walk] = walk + 1, EMPTY, True
+    for reach in range(MAX_UNITS):
+        for walk in range(walking):
+            keys[walk] = extend(keys[walk], symbols[firsts[walk] + reach])
+        rows, walking = find_all(table, keys[:walking]), 0
+        for walk, row in enumerate(rows):
+            first = firsts[walk]
+            cut = margins[first + reach] > 0
+            between_cuts = (margins[first - 1] > 0) & cut
+            counts[row, ANYWHERE] += row > 0
+            counts[row, BETWEEN_CUTS] += between_cuts & (row > 0)
+            counts[row, AS_TOKEN] += between_cuts & joined[walk] & (row > 0)
+            firsts[walking], keys[walking], joined[walking] = first, keys[walk], joined[walk] & (not cut)
+            walking += (row > 0) & (symbols[first + reach] != BREAK)
