@@ -39,6 +39,7 @@ SEGMENTING = {
     "--drop-stop-words --fold": "武汉 喝 咖啡 , ok &nbsp;",
     "--only-tags ns,drink --user-dict words.txt --tags": "武漢/ns 咖啡/drink",
     "--only-tags nr": "",
+    "--only-tags ,": "",
 }
 
 
@@ -114,3 +115,12 @@ def test_a_plot_shows_the_words_or_says_that_no_font_can(monkeypatch):
     )
     assert run("keywords export.csv --plot words.png").exit_code == 0
     assert Path("words.png").read_bytes().startswith(b"\x89PNG")
+
+
+@pytest.mark.parametrize(
+    ("kinds", "words"),
+    [("emoji", "😀"), ("mention", "@小林"), ("number", "2024"), ("word,emoticon", "[哈哈] 咖啡")],
+)
+def test_keywords_rank_any_kind_that_is_asked_for(kinds, words):
+    result = run(f"keywords --only-kinds {kinds} --format jsonl", "@小林 昨天的咖啡😀[哈哈] 2024\n")
+    assert sorted(json.loads(line)["word"] for line in result.stdout.splitlines()) == words.split()

@@ -10,6 +10,7 @@ import numpy as np
 from weiseg.analysis import lexicon
 from weiseg.analysis.tagging import Tagger, user_tags
 from weiseg.analysis.tagmodel import TAGS
+from weiseg.data.checks import check_column
 from weiseg.data.tokens import KINDS, Spans, by_text
 from weiseg.errors import InvalidInputError
 from weiseg.kernels.arrays import Bools
@@ -36,6 +37,10 @@ class WordFilter:
         _check("kind", kinds or (), KINDS)
         self.tags = None if tags is None else frozenset(tags)
         self._kinds = np.array([kinds is None or kind in kinds for kind in KINDS])
+        # Tags and lengths choose among words. A kind that is asked for by name must not be lost to them.
+        named = set(kinds or ()).difference(CONTENT_KINDS)
+        self._any_tag = np.array([kind in named for kind in KINDS])
+        self._any_length = np.array([kind == "emoji" and kind in named for kind in KINDS])
         if isinstance(stop_words, bool):
             self._stop_words = lexicon.stop_words() if stop_words else frozenset()
         else:
@@ -54,9 +59,10 @@ class WordFilter:
         words, folded = spans.words or [], spans.terms or []
         kept: Bools = self._kinds[spans.kinds]
         if self.tags is not None:
-            kept &= _among(self.tags, tags)
+            kept &= _among(self.tags, tags) | self._any_tag[spans.kinds]
         if self._min_length > 1:
-            kept &= np.fromiter(map(len, words), np.int32) >= self._min_length
+            is_long = np.fromiter(map(len, words), np.int32) >= self._min_length
+            kept &= is_long | self._any_length[spans.kinds]
         if self._stop_words:
             # A list may write as one word what we cut in two, as with 网页 链接 and 一 个.
             pairs = _among(self._stop_words, map(add, folded, folded[1:]))
@@ -105,9 +111,7 @@ class Cleaner:
         """The words of one text, or of each of many. A missing value, such as NaN, has none."""
         if isinstance(texts, str | bytes) or not isinstance(texts, Iterable):
             return self([texts])[0]
-        if getattr(texts, "ndim", 1) != 1:  # a DataFrame would give the names of its columns
-            raise InvalidInputError("give one column of texts, not a table")
-        texts = ["" if _is_missing(text) else text for text in texts]
+        texts = ["" if _is_missing(text) else text for text in check_column(texts, "texts")]
         spans = self.segmenter.spans(texts, words=True, terms=True)
         tags = () if self._filter.tags is None else Tagger(self.segmenter).tag_spans(spans)
         left, _ = self._filter(spans, tags)

@@ -98,7 +98,7 @@ class Renderer:
 
     def _answers(self, texts: list[str]) -> Iterator[tuple[str, "Spans", list[str]]]:
         """A model's id, its tokens, and their tags if anything needs them."""
-        needs_tags = bool(self.tags or (self.word_filter and self.word_filter.tags))
+        needs_tags = bool(self.tags or (self.word_filter and self.word_filter.tags is not None))
         options: dict[str, Any] = {**self.options, "terms": bool(self.word_filter)}
         if hasattr(self.segmenter, "bundle"):
             spans, tags = self.segmenter.spans(texts, words=True, **options), []
