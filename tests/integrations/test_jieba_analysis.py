@@ -238,3 +238,8 @@ def test_a_jieba_users_script_runs_with_one_line_changed(script, tmp_path, monke
         assert Path("cloud.png").read_bytes().startswith(b"\x89PNG")
     else:
         assert sorted(map(set, result), key=min) == [drinks, football]
+
+
+@pytest.mark.parametrize("extract", [ours.analyse.extract_tags, ours.analyse.textrank])
+def test_stop_words_are_no_keywords_in_traditional_text(extract):
+    assert set(extract("我們這個時候已經沒有辦法喝咖啡了")) == {"咖啡", "辦法"}

@@ -4,8 +4,10 @@
 """
 
 import statistics
+from collections import defaultdict
 from collections.abc import Iterable
 from functools import cache
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -66,3 +68,14 @@ def counts() -> dict[str, int]:
 def stop_words() -> frozenset[str]:
     """Function words, and the phrases that sites put into posts themselves."""
     return frozenset((FOLDER / "stop-words.txt").read_text("utf-8").split())
+
+
+def in_both_scripts(words: Iterable[str]) -> set[str]:
+    """Folded words with all their traditional spellings, for a caller that cannot afford to fold."""
+    forms: defaultdict[str, str] = defaultdict(str)
+    for written, simplified in _foldings().items():
+        if not chr(simplified).isascii():
+            forms[chr(simplified)] += chr(written)
+    return {
+        "".join(spelling) for word in words for spelling in product(*(each + forms[each] for each in word))
+    }

@@ -19,7 +19,7 @@ _IDF_LINE = re.compile(r"(.*\S)\s+(-?\d+\.?\d*(?:[eE][-+]?\d+)?)")
 
 
 class KeywordExtractor:
-    STOP_WORDS: ClassVar[set[str]] = set(lexicon.stop_words())
+    STOP_WORDS: ClassVar[set[str]] = lexicon.in_both_scripts(lexicon.stop_words())
 
     def __init__(self) -> None:
         self.stop_words = self.STOP_WORDS.copy()
