@@ -5,6 +5,7 @@ import random
 from itertools import pairwise
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from tests.support.corpus import BUNDLE_FORMAT_1, example_sentences
@@ -202,3 +203,12 @@ def test_the_command_keeps_blind_answers_between_sittings(tmp_path):
     assert "new better 0, old better 0, tied 2" in first.stdout and "\x1b" not in first.stdout
     assert "tied 3" in run_weiseg(*command, stdin="0\n").stdout
     assert (tmp_path / "kept").read_text().isascii()
+
+
+@pytest.mark.parametrize(
+    ("posts", "cause"),
+    [(pd.DataFrame({"text": ["好"]}), "one column"), (["好", float("nan")], "post 1 must be a str")],
+)
+def test_a_table_or_an_empty_cell_is_not_taken_for_posts(zh, posts, cause):
+    with pytest.raises(InvalidInputError, match=cause):
+        diff_models(zh, zh, posts)

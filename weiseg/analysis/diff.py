@@ -7,6 +7,7 @@ from typing import NamedTuple
 from weiseg.analysis.corrections import Corrections, LabelledGaps, check_corrections
 from weiseg.analysis.gain import ScoreComparison, compare_scores
 from weiseg.analysis.places import Excerpt, find_places
+from weiseg.data.checks import check_column
 from weiseg.data.sentence import Sentence
 from weiseg.errors import InvalidInputError
 from weiseg.files.label import Label
@@ -116,7 +117,9 @@ def in_batches(posts: Iterable[str | Post]) -> Iterator[list[Post]]:
     if isinstance(posts, str | Post):
         raise InvalidInputError("give a list of posts, not one")
     batch, characters = [], 0
-    for index, post in enumerate(posts):
+    for index, post in enumerate(check_column(posts, "posts")):
+        if not isinstance(post, str | Post):
+            raise InvalidInputError(f"post {index} must be a str or a Post, not {type(post).__name__}")
         batch.append(Post(post, str(index)) if isinstance(post, str) else post)
         characters += len(batch[-1].text) + 1
         if characters >= _BATCH_CHARACTERS:
