@@ -137,7 +137,9 @@ def _compare_on_server(
         report.write_lines([report.estimate_line(judge_on_server(trainer, comparison, judge))])
         return
     named = list(_named(posts))
-    texts = [post.text for post in named] or [""] * bool(posts)
+    texts = [post.text for post in named]
+    if posts and not texts:  # With no text at all, the trainer would compare on the pool's posts.
+        texts = [""]
     reply = trainer.diff(comparison.old_model, comparison.new_model, pool, texts=texts, top=top)
     if named:
         _name_examples(reply.diff, named)

@@ -123,7 +123,7 @@ def _curve_row(point: "Round") -> tuple[object, ...]:
         point.label_count,
         point.test_label_count,
         point.base_f1 if point.HasField("base_f1") else "-",
-        *((point.current_f1, point.candidate_f1) if point.test_label_count else "--"),
+        *((point.current_f1, point.candidate_f1) if point.test_label_count else ("-", "-")),
         f"{gain.low:+.2f} to {gain.high:+.2f}" if point.diff.HasField("test") else "-",
         decision if point.decision else "promoted" if point.promoted else "held",
     )

@@ -205,7 +205,8 @@ class Retraining:
     async def _apply_policy(self, pool: Pool) -> None:
         record = read_record(self._store.catalog, pool)
         added = pool.label_count - record.attempted_label_count
-        # A record of format 1 is tied to its pool at once. After deletions, new labels count from here.
+        # Format 1 kept a record under the pool's bare name, and `record_of` moves it to the pool's id.
+        # If labels were deleted, the count starts again from those that are left.
         if pool.name in self._store.catalog.retrainings or (added < 0 and record.HasField("policy")):
             with self._store.edit() as catalog:
                 record_of(catalog, pool).attempted_label_count = pool.label_count - max(added, 0)

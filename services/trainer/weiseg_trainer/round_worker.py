@@ -7,13 +7,12 @@ from pathlib import Path
 
 from weiseg.analysis.diff import diff_models
 from weiseg.analysis.gain import compare_scores
-from weiseg.data.sentence import Sentence
 from weiseg.errors import PreconditionError
-from weiseg.files.gold import read_gold
 from weiseg.files.label import on_one_line
 from weiseg.segmenter import Segmenter
 from weiseg.v1.trainer_pb2 import Round
 from weiseg.wire.diff import diff_numbers, scores_message
+from weiseg_trainer.corpora import read_corpus
 from weiseg_trainer.evidence import Contenders, gather_evidence
 from weiseg_trainer.learning.example import example_corpus
 from weiseg_trainer.learning.labels import hold_out
@@ -90,14 +89,6 @@ def run_round(spec: RoundSpec, folder: Path, report: Report) -> Round:
         teacher=bool(spec.teacher),
         **decide(evidence)._asdict(),
     )
-
-
-def corpus_files(corpus: str | None, role: str) -> list[Path]:
-    return sorted(Path(corpus).glob(f"{role}-*")) if corpus else []
-
-
-def read_corpus(corpus: str | None, role: str, language: str) -> list[Sentence]:
-    return [sentence for path in corpus_files(corpus, role) for sentence in read_gold(path, language)]
 
 
 def _quoted(word: str) -> str:

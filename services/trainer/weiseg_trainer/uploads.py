@@ -8,13 +8,13 @@ from typing import Any, TypeVar
 
 from weiseg.data.checks import check_limit
 from weiseg.errors import DamagedBundleError, InvalidInputError
-from weiseg.files.gold import read_gold
 from weiseg.files.words import read_words
 from weiseg.model.bundle import Bundle
 from weiseg.segmenter import Segmenter
 from weiseg.v1 import trainer_pb2 as pb
 from weiseg.wire.trainer import open_verified
 from weiseg.wire.transfer import write_chunk
+from weiseg_trainer.corpora import corpus_files, read_corpus
 
 Request = TypeVar(
     "Request", pb.TrainRequest, pb.UploadModelRequest, pb.PutDictionaryRequest, pb.RestoreRequest
@@ -67,12 +67,12 @@ async def receive_corpus(requests: AsyncIterator[pb.TrainRequest], folder: Path,
 
 
 def _check_corpus(folder: Path, language: str) -> None:
-    if not any(folder.glob("gold-*")):
+    if not corpus_files(folder, "gold"):
         raise InvalidInputError("the corpus has no gold file")
     try:
-        for path in (*folder.glob("gold-*"), *folder.glob("dev-*")):
-            read_gold(path, language)
-        for path in folder.glob("words-*"):
+        for role in ("gold", "dev"):
+            read_corpus(folder, role, language)
+        for path in corpus_files(folder, "words"):
             read_words(path)
     except InvalidInputError as error:
         raise InvalidInputError(str(error).replace(f"{folder}/", "")) from None

@@ -17,13 +17,13 @@ from google.protobuf.json_format import MessageToDict
 from weiseg.serving import logs
 from weiseg.serving.gate import public_error
 from weiseg_trainer.children import kill_with_children
+from weiseg_trainer.corpora import corpus_files, read_corpus
 from weiseg_trainer.learning.recipe import Corpus, Recipe, Report
 from weiseg_trainer.specs import RoundSpec, TrainingSpec
 
 
 def run_training(spec: TrainingSpec, folder: Path, report: Report) -> None:
     from weiseg_trainer.learning.train import train
-    from weiseg_trainer.round_worker import corpus_files, read_corpus
 
     recipe = Recipe(**spec.recipe, cache_dir=Path(spec.cache))
     gold, dev = (read_corpus(spec.corpus, role, recipe.language) for role in ("gold", "dev"))
