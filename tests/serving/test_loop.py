@@ -65,11 +65,11 @@ class Suite(NamedTuple):
     def load(self, model_id, folder):
         return Segmenter(self.trainer.download_model(model_id, folder / model_id))
 
-    def trainer_holds(self, text):
-        """Whether any file of the trainer has the text, as UTF-8, UTF-32 or escaped JSON."""
+    def trainer_files_with(self, text):
+        """The trainer's files that have the text, as UTF-8, UTF-32 or escaped JSON."""
         spellings = text.encode(), text.encode("utf-32-le"), json.dumps(text)[1:-1].encode()
-        contents = (path.read_bytes() for path in self.trainer_server.folder.rglob("*") if path.is_file())
-        return any(spelling in content for content in contents for spelling in spellings)
+        files = (path for path in self.trainer_server.folder.rglob("*") if path.is_file())
+        return [path for path in files if any(map(path.read_bytes().__contains__, spellings))]
 
 
 @pytest.fixture(scope="module")
@@ -153,7 +153,11 @@ def test_select_correct_retrain_promote_forget_and_roll_back(suite, gold, tmp_pa
     assert "砗磲髻" in words
     selector.delete_posts(["private"], "loop")
     assert "砗磲髻" not in shown()[1]
-    assert not any(map(suite.trainer_holds, ["砗磲髻", person.posts[0].text[:8], test[0].text]))
+    assert not any(map(suite.trainer_files_with, ["砗磲髻说", person.posts[0].text[:8], test[0].text]))
+    # A model lists the single words that it learned, until it is deleted.
+    assert [path.parts[-2:] for path in suite.trainer_files_with("砗磲髻")] == [
+        (first.model_id, "words.json")
+    ]
 
     # The labels still show a gain over the base, but a person has refused a model much like the next one.
     assert base.model_id in suite.run("models", "rollback", "--channel", "loop")
@@ -166,6 +170,8 @@ def test_select_correct_retrain_promote_forget_and_roll_back(suite, gold, tmp_pa
     assert second.decision == pb.DECISION_HELD_AFTER_ROLLBACK and second.diff.test.gain.low > 0
     assert [knows(suite.load(item.model_id, tmp_path), "砗磲髻") for item in (first, second)] == [True, False]
     assert "held: after rollback" in suite.run("models", "curve", "--pool", "loop")
+    trainer.delete_model(first.model_id)
+    assert not suite.trainer_files_with("砗磲髻")
 
     selector.delete_pool("loop", force=True)
     suite.pool("loop")
@@ -232,7 +238,7 @@ def test_a_teacher_reads_the_pools_posts_and_leaves_none_behind(suite):
         update.job for update in suite.trainer.watch_job(suite.trainer.retrain("taught", teacher=True).job.id)
     ]
     assert check_succeeded(updates[-1]).round.teacher and "teacher" in {job.stage for job in updates}
-    assert not any(suite.trainer_holds(post[:8]) for post in posts)
+    assert not any(suite.trainer_files_with(post[:8]) for post in posts)
     assert not any((suite.trainer_server.data_dir / "trainer" / "scratch").iterdir())
 
 
