@@ -110,7 +110,8 @@ class Cleaner:
     def __call__(self, texts: Any) -> Any:
         """The words of one text, or of each of many. A missing value, such as NaN, has none."""
         if isinstance(texts, str | bytes) or not isinstance(texts, Iterable):
-            return self([texts])[0]
+            column: list[Any] = [texts]
+            return self(column)[0]
         texts = ["" if _is_missing(text) else text for text in check_column(texts, "texts")]
         spans = self.segmenter.spans(texts, words=True, terms=True)
         tags = () if self._filter.tags is None else Tagger(self.segmenter).tag_spans(spans)
