@@ -27,7 +27,8 @@ npm:
 	scripts/system-package npm npm node
 
 test: install redis chromium postgresql npm
-	$(BIN)/pytest
+	$(BIN)/python -m scripts.run_kernels # once, so that the workers need not each compile
+	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
 # Kernels check no bounds, so their tests run once more with numba's checks on.
 test-bounds: install

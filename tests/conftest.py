@@ -1,11 +1,15 @@
 """Fixtures that start real processes. Whatever they start is killed when its test or the run ends."""
 
+import signal
 from contextlib import ExitStack
 
 import pytest
 
 from tests.support.certificates import make_certificates
 from tests.support.processes import Redis, Server
+
+# A run in the background ignores Ctrl-C, and the commands that tests interrupt would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture

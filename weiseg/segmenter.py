@@ -90,6 +90,10 @@ class Segmenter:
         """A segmenter that shares this one's model. For a word in two dictionaries, the later counts."""
         other = copy.copy(self)
         if dictionaries is not None:
+            if isinstance(dictionaries, Dictionary) or not all(
+                isinstance(each, Dictionary) for each in dictionaries
+            ):
+                raise InvalidInputError("give a list of `weiseg.Dictionary`, as in [Dictionary(words)]")
             other.dictionaries = tuple(filter(len, dictionaries))
         if rules:
             other.rules = {**self.rules, **rules}
@@ -125,6 +129,8 @@ class Segmenter:
         confidence: bool = False,
         offsets: Offsets = "codepoint",
     ) -> list[list[Token]]:
+        """As `tokenize` for each text, but several times faster."""
+
         def tokenize_chunk(chunk: Sequence[str]) -> list[list[Token]]:
             spans = self._all_columns(chunk, search, confidence, offsets, words=True)
             return by_text(spans.tokens(), spans.bounds.tolist())
@@ -138,6 +144,7 @@ class Segmenter:
     def terms_batch(
         self, texts: Iterable[str], search: bool = True, offsets: Offsets = "codepoint"
     ) -> list[list[Term]]:
+        """As `terms` for each text, but several times faster."""
         spans = self.spans(texts, search, offsets=offsets, positions=True, terms=True)
         return by_text(spans.search_terms(), spans.bounds.tolist())
 
@@ -177,6 +184,7 @@ class Segmenter:
         return topic_spans(self.scan((text,)))
 
     def scan(self, texts: Sequence[str]) -> Units:
+        """The units of one batch, and the gaps that the rules decide."""
         return self._scanner(texts)
 
     def analyse(self, texts: Sequence[str], scorer: Literal["network", "crf"] = "crf") -> Analysis:
@@ -194,7 +202,10 @@ class Segmenter:
         return Analysis(units, lattice.marginals(scores, units.gaps, units.bounds, crf.transitions))
 
     def margins(self, texts: Sequence[str], learned: bool = True) -> Margins:
-        """The margins of one batch. Without `learned`: before corrections, learned words and user words."""
+        """How sure the served model is of each gap of one batch.
+
+        With `learned=False`, it skips the model's corrections, its learned words and the user's words.
+        """
         drafted, decision, _ = (self._decoder if learned else self._base_decoder).decode(texts)
         return Margins(drafted.units, drafted.features.words, decision.cut.margins)
 

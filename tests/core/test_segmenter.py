@@ -208,6 +208,8 @@ def test_an_empty_text_has_no_words(zh):
         (lambda zh: zh.cut("好".encode()), "not bytes"),
         (lambda zh: zh.cut_batch(["好", float("nan")]), "not float"),
         (lambda zh: zh.cut_batch("好的"), "not one string"),
+        (lambda zh: zh.analyse("好的"), "not one string"),
+        (lambda zh: zh.with_options(["好的"]), "list of `weiseg.Dictionary`"),
         (lambda zh: zh.cut_batch(pandas.DataFrame({"正文": ["好"]})), "one column of texts"),
         (lambda zh: Dictionary(np.array([["好的"]])), "one column of words"),
         (lambda zh: zh.tokenize("好", offsets="utf32"), "offsets must be"),

@@ -7,11 +7,11 @@ import numpy as np
 import pytest
 
 from weiseg.data.entry import Entry
-from weiseg.decoding.dictionary import spelling_keys
 from weiseg.kernels.keytable import key_table
 from weiseg.model import features
 from weiseg.text.characters import character_table
 from weiseg.text.scan import Scanner, code_points
+from weiseg.text.spelling import ACCENT_BIT, spelling_keys
 from weiseg_trainer.learning import statistics
 from weiseg_trainer.learning.counts import count_strings
 from weiseg_trainer.learning.lexicon import lexicon_table
@@ -30,7 +30,7 @@ def count(tmp_path):
 
 
 def keys_of(*strings):
-    return spelling_keys(*code_points(strings), character_table(True))[0]
+    return spelling_keys(*code_points(strings), character_table(True), ACCENT_BIT)[0]
 
 
 def record(strings, string):
@@ -67,7 +67,7 @@ def test_the_numbers_that_the_network_reads(count):
     )
     units = Scanner()(["很爱茶吗"])
     found = features.look_up(units, tables)
-    numbers = features.numbers(units.symbols, units.bounds, found.pairs, found.pmi, tables.variety, 14)
+    numbers = features.numbers(units, found, tables.variety, 14)
     # Only 爱茶 was seen twice. Its PMI of 2.16 rounds up to 3, and it leads in all but left PV.
     assert (found.pmi[1] >> features.CEILING_SHIFT) - features.CEILING_BASE == 3
     assert numbers[:, features.PMI_COLUMNS].tolist() == [[-2, -2], [-2, 0], [0, -2], [-2, -2]]

@@ -22,7 +22,7 @@ from weiseg.text.spelling import ACCENT_BIT, spell
 CLEARLY_JOINED = -3.0
 """The margin below which the context overrules an entry: odds of about 20 to 1."""
 JOINED_TO_LONGER = -1.5
-"""The same for an entry inside a longer word. From here on, that word is right four times in five."""
+"""The margin below which a longer word overrules an entry inside it. It is right four times in five."""
 FIRST, LAST, MODE, DICTIONARY = range(4)
 
 _LOOK_AHEAD = 8
@@ -115,7 +115,11 @@ def _merged(earlier: Ints, later: Ints) -> Ints:
 
 @inner
 def _overrules(margins: Floats, words: Shorts, has_lexicon: bool, gap: int, first: int, last: int) -> bool:
-    """Whether the model is sure of a listed or a longer word across `gap`, an edge of this match."""
+    """Whether the model keeps `gap` joined, although it is an edge of the match from `first` to `last`.
+
+    It does if it is sure of its own word there, and that word contains the match (大哥大 for 大哥), is in
+    its word list (今天 for 天猫), or is longer than the match.
+    """
     if gap < 0 or margins[gap] >= JOINED_TO_LONGER:
         return False
     # The model's word there, as far as it matters.
@@ -156,7 +160,10 @@ def _overruled(matches: Ints, margins: Floats, words: Shorts, has_lexicon: bool)
 
 @inner
 def _worth(first: int, last: int, mode: int, margins: Floats) -> float:
-    """Among matches that overlap, forced ones win, then longer ones, then those that the model prefers."""
+    """A match's score against those that overlap it.
+
+    Forced ones win, then longer ones, then those that the model prefers.
+    """
     length = last - first + 1
     if mode == FORCED or mode >= SPLIT:
         return 1e5 * length * length

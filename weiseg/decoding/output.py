@@ -49,7 +49,7 @@ class Tokens(NamedTuple):
     lasts: Ints
 
     def flat_words(self) -> list[str]:
-        """Making strings is the dearest step, so in a big batch a word that recurs is made only once."""
+        """All words in one list. Making strings is slow, so a big batch makes a recurring word once."""
         if len(self.firsts) < _SHARING_FROM:
             return split_words(write(self, NEWLINE))
         distinct, places = _without_repeats(self)

@@ -68,7 +68,10 @@ def _margins(weights: Weights, units: Units, scores: Floats) -> Floats:
 
 @kernel
 def draft(engines: Sequence[Engine], codes: Codes, origins: Ints) -> Draft:
-    """`engines` is a resident list of one. With no cheap network, every score starts at 0."""
+    """The cheap network's cut of a batch, and the windows in which the LSTM should score it again.
+
+    `engines` is a resident list of one. With no cheap network, every score starts at 0.
+    """
     engine = engines[0]
     weights, units = engine.weights, scan(engine.syntax, codes, origins)
     features = look_up(borrowed(units), weights.tables)

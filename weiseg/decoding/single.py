@@ -68,7 +68,10 @@ def _segment(
     describes: bool,
     latin_is_word: bool,
 ) -> _Result:
-    """The words, a line each, and their columns. If the LSTM has yet to run, only its input."""
+    """The words, a line each, and if `describes` is set also their offsets, kinds and positions.
+
+    A text that has doubts and no `lstm_scores` yet gets only the LSTM's input instead.
+    """
     written, columns, doubts = None, None, None
     codes, origins = np.frombuffer(encoded, np.uint32)[1:], np.zeros(2, np.int32)  # past the byte order mark
     origins[1] = len(codes)

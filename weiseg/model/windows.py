@@ -66,7 +66,7 @@ def _add_windows(windows: Ints, count: int, start: int, stop: int, first_doubt: 
 
 @inner
 def _longest_first(windows: Ints) -> Ints:
-    """A counting sort."""
+    """Sorts windows by counting their lengths, so that those of a batch need little padding."""
     if len(windows) < 2:
         return windows
     places = np.zeros(MAX_STEPS + 1, np.int32)

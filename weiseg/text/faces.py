@@ -9,6 +9,8 @@ from weiseg.text.characters import class_of, folded
 
 MIN_FACE, MAX_FACE, MAX_ARM = 3, 14, 3
 
+_PROSE = tuple(map(ord, "…—℃★☆"))
+
 
 @inner
 def _is_drawn(text: Codes, index: int) -> bool:
@@ -16,7 +18,7 @@ def _is_drawn(text: Codes, index: int) -> bool:
     kind, code = class_of(text[index]), folded(text[index])
     if code < 128:
         return code == ord("^") or code == ord("_") or code == ord("`") or code == ord("\\")
-    is_prose = code == ord("…") or code == ord("—") or code == ord("℃")
+    is_prose = code in _PROSE
     return (kind == c.SYMBOL or kind == c.PUNCTUATION or kind == c.LETTER) and not is_prose
 
 
@@ -47,6 +49,9 @@ def face_end(text: Codes, start: int, stop: int) -> int:
             return _arm_end(text, index + 1, stop) if is_face else start
         is_word = c.HIRAGANA <= kind <= c.LETTER and class_of(text[index - 1]) == kind
         is_text = kind == c.HAN or kind == c.DIGIT or kind == c.PICTOGRAPH or kind == c.REGIONAL
+        is_operator = (code == ord("+") or code == ord("/")) and index + 1 < stop
+        if is_operator and _is_drawn(text, index - 1) and _is_drawn(text, index + 1):  # as in (α+β)
+            break
         if is_word or is_text or code == ord("(") or (kind == c.SPACE and code != ord(" ")):
             break
         strokes += _is_drawn(text, index) + (code == ord("_"))

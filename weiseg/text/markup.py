@@ -7,11 +7,14 @@ import numpy as np
 from weiseg.kernels.arrays import Codes
 from weiseg.kernels.compiling import inner
 from weiseg.text.ascii import ascii_at, is_alphanumeric, is_digit, packed
-from weiseg.text.characters import UPPER, WIDE, folded
+from weiseg.text.characters import SPACE, UPPER, WIDE, class_of, folded
 
 MAX_TAG = 1000
 AMP, NBSP = packed("amp"), packed("nbsp")
 
+# Any name makes a bare tag. Only these may have attributes or capitals, so that x<y and z=1>0 is no tag.
+_TAG_NAMES = "a b br div em font h1 h2 h3 hr i iframe img li ol p section span strong table td tr ul video"
+_TAGS = np.array([*map(packed, _TAG_NAMES.split())])
 _MAX_NAME = 7
 _ENTITIES = np.array(
     sorted({packed(name.lower()) for name in [*name2codepoint, "apos"] if len(name) <= _MAX_NAME})
@@ -60,21 +63,25 @@ def _entity_end(text: Codes, start: int, stop: int) -> int:
 def _tag_end(text: Codes, start: int, stop: int) -> int:
     """Matches <br>, </a> and <img src="…">, but not a title in angle brackets such as <District 9>."""
     index = first = start + 1 + (ascii_at(text, start + 1, stop) == ord("/"))
+    name = 0
     while is_alphanumeric(ascii_at(text, index, stop)):
+        name = (name & 0xFFFFFFFFFFFF) << 8 | ascii_at(text, index, stop)
         index += 1
-    if index == first or is_digit(ascii_at(text, first, stop)) or (text[first] & UPPER and index > first + 2):
+    is_known = False
+    for known in _TAGS:
+        is_known = is_known or known == name
+    if index == first or is_digit(ascii_at(text, first, stop)) or (text[first] & UPPER and not is_known):
         return start
     has_attribute = has_words = False
     for end in range(index, min(stop, start + MAX_TAG)):
         code = folded(text[end])
         if code == ord(">"):
             return end + 1 if has_attribute or not has_words else start
-        is_blank = code == ord(" ") or code == ord("/")
-        if code == ord("<") or not (is_blank or (end > index and code > ord(" "))):
-            break
-        if not has_attribute and not is_blank and ascii_at(text, end, stop) == 0:
-            break
-        has_attribute, has_words = has_attribute or code == ord("="), has_words or not is_blank
+        if code != ord(" ") and code != ord("/"):
+            is_text = code == ord("<") or class_of(text[end]) == SPACE or end == index
+            if is_text or not is_known or not (has_attribute or ascii_at(text, end, stop)):
+                break
+            has_attribute, has_words = has_attribute or code == ord("="), True
     return start
 
 

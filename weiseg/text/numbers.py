@@ -10,13 +10,14 @@ from weiseg.text.characters import class_of, folded
 
 @inner
 def number_end(text: Codes, start: int, stop: int, decimal_comma: bool, joins_ranges: bool) -> int:
-    """Matches 8.7, 1,284,306, 12.5%, 10:30, 192.168.0.1, 2031/5/20 and, if it joins ranges, 3-1."""
+    """Matches 8.7, 1,284,306, 12.5%, 10:30, 192.168.0.1, 2031/5/20 and, if it joins ranges, 3-1 and 1/3."""
     end = digits_end(text, start, stop)
     grouped = end - start <= 3
     end = _date_end(text, start, end, stop)
     while True:
         mark = ascii_at(text, end, stop)
-        if not (mark == ord(".") or mark == ord(":") or mark == ord(",") or (joins_ranges and mark == 0x2D)):
+        is_range = joins_ranges and (mark == ord("-") or mark == ord("/"))
+        if not (mark == ord(".") or mark == ord(":") or mark == ord(",") or is_range):
             break
         digits = digits_end(text, end + 1, stop) - end - 1
         if mark == ord(","):

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from weiseg.data.checks import check_column
 from weiseg.errors import InvalidInputError, LimitExceededError
 from weiseg.kernels.arrays import Bytes, Codes, Ints
 from weiseg.kernels.compiling import inner, kernel
@@ -63,7 +64,7 @@ def _not_text(texts: Sequence[object]) -> InvalidInputError:
 def code_points(texts: Sequence[str]) -> tuple[Codes, Ints]:
     """The texts end to end, and where each starts."""
     try:
-        joined = "".join(texts)
+        joined = "".join(check_column(texts, "texts"))
     except TypeError:
         raise _not_text(texts) from None
     if len(joined) > MAX_CHARACTERS:
