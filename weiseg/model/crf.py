@@ -19,7 +19,7 @@ ANTIWORD_LEVELS = 14
 """Eq. 9 runs from -2 to 10; it is stored plus 3, and 0 is a character that has no embedding."""
 TEMPLATES = 18 + WORD_SLOTS
 _SHAPES = shapes.MODELLED + 1
-_SINGLE_ROWS = 5 + 2 * CEILINGS
+_UNIGRAM_ROWS = 5 + 2 * CEILINGS
 # The rows that depend on no vocabulary come first. Row 0 stands for no feature.
 _FIRST_SHAPES = 1
 _FIRST_PMI = _FIRST_SHAPES + _SHAPES**3
@@ -30,15 +30,15 @@ _FIRST_WORD = _FIRST_ANTIWORD + 3 * ANTIWORD_LEVELS
 class Templates(NamedTuple):
     """Turns units into the rows of their features. The trainer gives these same rows to python-crfsuite."""
 
-    singles: Keys
+    unigrams: Keys
     pairs: Keys
     skips: Keys
     antiword: Keys
     word_classes: int
-    single_beyond: int
+    unigram_beyond: int
     pair_beyond: int
     """The ids that stand for what lies beyond the text."""
-    first_single: int
+    first_unigram: int
     first_pair: int
     first_skip: int
     size: int
@@ -46,18 +46,18 @@ class Templates(NamedTuple):
     @classmethod
     def of(cls, keys: Mapping[str, NDArray[Any]], tables: Tables) -> Self:
         vocabularies = keys["single_keys"], keys["pair_keys"], keys["skip_keys"]
-        single_table, pair_table, skip_table = map(key_table, vocabularies)
+        unigram_table, pair_table, skip_table = map(key_table, vocabularies)
         # Each vocabulary also has an id for the unknown, and one for beyond the text.
-        singles, pairs, skips = (len(vocabulary) + 2 for vocabulary in vocabularies)
-        sizes = [_FIRST_WORD, WORD_SLOTS * tables.word_classes, _SINGLE_ROWS * singles, 4 * pairs, skips]
+        unigrams, pairs, skips = (len(vocabulary) + 2 for vocabulary in vocabularies)
+        sizes = [_FIRST_WORD, WORD_SLOTS * tables.word_classes, _UNIGRAM_ROWS * unigrams, 4 * pairs, skips]
         _, *starts = accumulate(sizes)
         return cls(
-            single_table,
+            unigram_table,
             pair_table,
             skip_table,
             tables.antiword,
             tables.word_classes,
-            singles - 1,
+            unigrams - 1,
             pairs - 1,
             *starts,
         )
@@ -79,13 +79,13 @@ class Crf:
 
 
 @kernel
-def skip_keys(symbols: Codes, bounds: Ints, singles: Keys) -> Keys:
+def skip_keys(symbols: Codes, bounds: Ints, unigrams: Keys) -> Keys:
     """The key of the two units on either side of each unit."""
     keys = np.empty(len(symbols), np.uint64)
     for text in range(len(bounds) - 1):
         first, stop = bounds[text], bounds[text + 1]
         for unit in range(first, stop):
-            before = singles[unit - 1] if unit > first else np.uint64(1)
+            before = unigrams[unit - 1] if unit > first else np.uint64(1)
             keys[unit] = extend(before, symbols[unit + 1] if unit + 1 < stop else END)
     return keys
 
@@ -93,26 +93,30 @@ def skip_keys(symbols: Codes, bounds: Ints, singles: Keys) -> Keys:
 @kernel
 def _rows(templates: Templates, units: Units, features: Features) -> Ints:
     bounds, unit_shapes = units.bounds, units.shapes
-    singles, pairs, words, pmi = features
-    single_beyond, pair_beyond, word_classes = (
-        templates.single_beyond,
+    unigrams, pairs, words, pmi = features
+    unigram_beyond, pair_beyond, word_classes = (
+        templates.unigram_beyond,
         templates.pair_beyond,
         templates.word_classes,
     )
-    first_single, first_pair, first_skip = templates.first_single, templates.first_pair, templates.first_skip
-    rows = np.empty((len(singles), TEMPLATES), np.int32)
-    single_ids, pair_ids = find_all(templates.singles, singles), find_all(templates.pairs, pairs)
-    skip_ids = find_all(templates.skips, skip_keys(units.symbols, bounds, singles))
-    levels = find_all(templates.antiword, singles)
+    first_unigram, first_pair, first_skip = (
+        templates.first_unigram,
+        templates.first_pair,
+        templates.first_skip,
+    )
+    rows = np.empty((len(unigrams), TEMPLATES), np.int32)
+    unigram_ids, pair_ids = find_all(templates.unigrams, unigrams), find_all(templates.pairs, pairs)
+    skip_ids = find_all(templates.skips, skip_keys(units.symbols, bounds, unigrams))
+    levels = find_all(templates.antiword, unigrams)
     # Two rows of padding around each text let the window of five slide with no tests.
-    padded = len(singles) + 2 * len(bounds)
-    single, pair = np.full(padded, single_beyond, np.int32), np.full(padded, pair_beyond, np.int32)
+    padded = len(unigrams) + 2 * len(bounds)
+    unigram, pair = np.full(padded, unigram_beyond, np.int32), np.full(padded, pair_beyond, np.int32)
     shape, antiword = np.full(padded, shapes.MODELLED, np.int32), np.zeros(padded, np.int32)
     ceiling = np.zeros(padded, np.int32)
     for text in range(len(bounds) - 1):
         for unit in range(np.uint32(bounds[text]), np.uint32(bounds[text + 1])):
             spot = np.uint64(unit + 2 * text + 2)  # unsigned, so that indexing does not test for wrapping
-            single[spot], pair[spot] = single_ids[unit], pair_ids[unit]
+            unigram[spot], pair[spot] = unigram_ids[unit], pair_ids[unit]
             antiword[spot] = min(levels[unit], ANTIWORD_LEVELS - 1)
             shape[spot] = min(unit_shapes[unit], shapes.MODELLED - 1)
             ceiling[spot] = min(pmi[unit] >> CEILING_SHIFT, CEILINGS - 1)
@@ -121,7 +125,7 @@ def _rows(templates: Templates, units: Units, features: Features) -> Ints:
         for unit in range(np.uint32(bounds[text]), np.uint32(bounds[text + 1])):
             at = np.uint64(unit + 2 * text)  # the window's first unit
             for place in range(5):
-                rows[unit, 1 + place] = first_single + _SINGLE_ROWS * single[at + np.uint64(place)] + place
+                rows[unit, 1 + place] = first_unigram + _UNIGRAM_ROWS * unigram[at + np.uint64(place)] + place
             for place in range(4):
                 rows[unit, 6 + place] = first_pair + 4 * pair[at + np.uint64(place)] + place
             before, own, after = at + np.uint64(1), at + np.uint64(2), at + np.uint64(3)
@@ -129,7 +133,7 @@ def _rows(templates: Templates, units: Units, features: Features) -> Ints:
             for side in range(2):
                 level = ceiling[before + np.uint64(side)]
                 row = side * CEILINGS + level
-                rows[unit, 11 + side] = (first_single + _SINGLE_ROWS * single[own] + 5 + row) * (level > 0)
+                rows[unit, 11 + side] = (first_unigram + _UNIGRAM_ROWS * unigram[own] + 5 + row) * (level > 0)
                 rows[unit, 13 + side] = (_FIRST_PMI + row) * (level > 0)
             for place in range(3):
                 level = antiword[before + np.uint64(place)]

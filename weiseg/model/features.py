@@ -54,7 +54,7 @@ class Tables(NamedTuple):
 class Features(NamedTuple):
     """Columns with a row for each unit."""
 
-    singles: Keys
+    unigrams: Keys
     pairs: Keys
     """The key of the unit with the next one, which is also the context t of the gap between them."""
     words: Shorts
@@ -66,7 +66,7 @@ class Features(NamedTuple):
 @kernel
 def look_up(units: Units, tables: Tables) -> Features:
     symbols, gaps, bounds, lexicon = units.symbols, units.gaps, units.bounds, tables.lexicon
-    singles, pairs = single_and_pair_keys(symbols, bounds)
+    unigrams, pairs = unigram_and_pair_keys(symbols, bounds)
     size = len(symbols)
     words = np.zeros((size + 1, WORD_SLOTS), np.uint16)
     # All walks through the trie take a step together, so that their cache misses overlap.
@@ -93,20 +93,20 @@ def look_up(units: Units, tables: Tables) -> Features:
             walking = np.uint32(walking + (value & 1 & (gaps[last] != CUT)))
         if not walking:
             break
-    return Features(singles, pairs, words[:size], find_all(tables.pmi, pairs))
+    return Features(unigrams, pairs, words[:size], find_all(tables.pmi, pairs))
 
 
 @kernel
-def single_and_pair_keys(symbols: Codes, bounds: Ints) -> tuple[Keys, Keys]:
-    singles, pairs = np.empty(len(symbols), np.uint64), np.empty(len(symbols), np.uint64)
+def unigram_and_pair_keys(symbols: Codes, bounds: Ints) -> tuple[Keys, Keys]:
+    unigrams, pairs = np.empty(len(symbols), np.uint64), np.empty(len(symbols), np.uint64)
     for unit in range(len(symbols)):
-        singles[unit] = extend(EMPTY, symbols[unit])
+        unigrams[unit] = extend(EMPTY, symbols[unit])
     for unit in range(len(symbols) - 1):
-        pairs[unit] = extend(singles[unit], symbols[unit + 1])
+        pairs[unit] = extend(unigrams[unit], symbols[unit + 1])
     for stop in bounds:
         if stop:
-            pairs[stop - 1] = extend(singles[stop - 1], END)
-    return singles, pairs
+            pairs[stop - 1] = extend(unigrams[stop - 1], END)
+    return unigrams, pairs
 
 
 @inner

@@ -21,13 +21,13 @@ _PREFETCH_UNITS = 24
 class RowIndex(NamedTuple):
     """Finds the rows of units and of pairs. The networks of one bundle share it."""
 
-    singles: Keys
+    unigrams: Keys
     pairs: Keys
     number_columns: int
 
     @classmethod
-    def of(cls, single_keys: Keys, pair_keys: Keys, number_columns: int) -> Self:
-        return cls(key_table(single_keys), key_table(pair_keys), NUMBER_COLUMNS if number_columns > 2 else 2)
+    def of(cls, unigram_keys: Keys, pair_keys: Keys, number_columns: int) -> Self:
+        return cls(key_table(unigram_keys), key_table(pair_keys), NUMBER_COLUMNS if number_columns > 2 else 2)
 
 
 class Rows(NamedTuple):
@@ -82,7 +82,7 @@ def in_lanes(table: NDArray[Any]) -> NDArray[Any]:
 def encode(index: RowIndex, tables: Tables, units: Units, features: Features) -> Encoded:
     size = len(units.symbols)
     ids = np.empty((size + 1, 3), np.int32)
-    own, after = find_all(index.singles, features.singles), find_all(index.pairs, features.pairs)
+    own, after = find_all(index.unigrams, features.unigrams), find_all(index.pairs, features.pairs)
     for unit in range(size):
         ids[unit, 0] = own[unit]
         ids[unit, 2] = ids[unit + 1, 1] = after[unit]

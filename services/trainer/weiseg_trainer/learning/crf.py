@@ -34,9 +34,9 @@ def write_problem(gold: Sequence[Sentence], scanner: Scanner, tables: Tables, fo
     units = scanner([sentence.text for sentence in gold])
     features = look_up(units, tables)
     keys = {
-        "single_keys": distinct(features.singles),
+        "single_keys": distinct(features.unigrams),
         "pair_keys": distinct(features.pairs),
-        "skip_keys": distinct(skip_keys(units.symbols, units.bounds, features.singles)),
+        "skip_keys": distinct(skip_keys(units.symbols, units.bounds, features.unigrams)),
     }
     # python-crfsuite needs every tag, so an open gap beside an answer keeps the model's own guess.
     completed = [sentence._replace(unknown=frozenset()) for sentence in gold]

@@ -10,7 +10,7 @@ import numpy as np
 from weiseg.errors import PreconditionError
 from weiseg.kernels.arrays import Floats, Keys
 from weiseg.kernels.keytable import find_all, key_table
-from weiseg.model.features import END, single_and_pair_keys
+from weiseg.model.features import END, unigram_and_pair_keys
 from weiseg_trainer.learning.raw import RawText
 
 MAX_UNITS = 50_000_000
@@ -69,7 +69,7 @@ def _write_tokens(raw: RawText, keys: Keys, length: int, path: Path) -> int:
     with path.open("w", encoding="ascii") as file:
         for symbols, _ in raw.stretches():
             ids = find_all(
-                table, single_and_pair_keys(symbols, np.array([0, len(symbols)], np.int32))[length - 1]
+                table, unigram_and_pair_keys(symbols, np.array([0, len(symbols)], np.int32))[length - 1]
             )
             tokens = names[ids]
             tokens[symbols == END] = "\n"

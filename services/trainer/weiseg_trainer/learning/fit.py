@@ -173,13 +173,13 @@ def fit(data: TrainingData, settings: Preset, seed: int, report: Report) -> Tagg
 
 def _optimisers(tagger: Tagger, rate: float, batch_units: int) -> list[Optimizer]:
     """Pairs get plain SGD: Adam's steps do not shrink with the error, so it learns rare pairs by heart."""
-    singles, pairs = tagger.inputs.singles.weight, tagger.inputs.pairs.weight
+    unigrams, pairs = tagger.inputs.unigrams.weight, tagger.inputs.pairs.weight
     dense = [
-        weight for weight in tagger.parameters() if weight.requires_grad and weight not in {singles, pairs}
+        weight for weight in tagger.parameters() if weight.requires_grad and weight not in {unigrams, pairs}
     ]
     by_adam = tagger.inputs.has_small_corpus
     for_pairs = SparseAdam([pairs], rate) if by_adam else SGD([pairs], _PAIR_RATE * rate * batch_units)
-    return [Adam(dense, rate, fused=True), SparseAdam([singles], rate), for_pairs]
+    return [Adam(dense, rate, fused=True), SparseAdam([unigrams], rate), for_pairs]
 
 
 def _f1(scores: Floats, units: Units, gold: Sequence[Sentence]) -> float:

@@ -26,7 +26,7 @@ from weiseg_trainer.learning.embeddings import Embeddings
 from weiseg_trainer.learning.recipe import Preset
 
 # Dropping ids in training teaches the network to do without them, as it must for new words.
-_PAIR_DROPOUT, _SINGLE_DROPOUT, _PRETRAINED_DROPOUT = 0.3, 0.08, 0.05
+_PAIR_DROPOUT, _UNIGRAM_DROPOUT, _PRETRAINED_DROPOUT = 0.3, 0.08, 0.05
 _SMALL_CORPUS_PAIR_DROPOUT = 0.5
 _PRETRAINED_SCALE = 0.3
 
@@ -55,7 +55,7 @@ def vocabulary(keys: Keys, limit: int, known: Keys, pretrained: Keys) -> Keys:
 class InputLayer(nn.Module):
     """With `base`, the folded rows of an earlier model, it learns only what to add to them."""
 
-    single_vectors: Tensor
+    unigram_vectors: Tensor
     pair_vectors: Tensor
     factors: Tensor
     used_numbers: Tensor
@@ -75,20 +75,22 @@ class InputLayer(nn.Module):
         self.has_small_corpus = len(features.pairs) < settings.small_corpus
         pair_dropout = _SMALL_CORPUS_PAIR_DROPOUT if self.has_small_corpus else _PAIR_DROPOUT
         self._dropouts = [
-            settings.id_dropout * rate for rate in (_SINGLE_DROPOUT, pair_dropout, pair_dropout)
+            settings.id_dropout * rate for rate in (_UNIGRAM_DROPOUT, pair_dropout, pair_dropout)
         ]
         known = (base["single_keys"], base["pair_keys"]) if base else (nothing, nothing)
         given = pretrained.keys if pretrained else nothing
         reads_pairs = settings.max_bigrams > 0
         # A model that continues may add to its pairs, however many it has.
         limit = settings.max_bigrams + len(known[1]) * reads_pairs
-        self.single_keys = vocabulary(features.singles, 50_000, known[0], nothing if reads_pairs else given)
+        self.unigram_keys = vocabulary(features.unigrams, 50_000, known[0], nothing if reads_pairs else given)
         self.pair_keys = vocabulary(features.pairs, limit, known[1], given)
-        self.singles = nn.Embedding(len(self.single_keys) + 1, size, sparse=True)
+        self.unigrams = nn.Embedding(len(self.unigram_keys) + 1, size, sparse=True)
         self.pairs = nn.Embedding(len(self.pair_keys) + 1, size, padding_idx=0, sparse=True)
-        self.register_buffer("single_vectors", _aligned(pretrained, self.single_keys, size), persistent=False)
+        self.register_buffer(
+            "single_vectors", _aligned(pretrained, self.unigram_keys, size), persistent=False
+        )
         self.register_buffer("pair_vectors", _aligned(pretrained, self.pair_keys, size), persistent=False)
-        nn.init.normal_(self.singles.weight, std=0.0 if base else 0.1)
+        nn.init.normal_(self.unigrams.weight, std=0.0 if base else 0.1)
         nn.init.zeros_(self.pairs.weight)
         # One matrix for the unit, one for the pair before it and one for the pair after it.
         self.projection = nn.Parameter(torch.randn(3, size, width) / size**0.5)
@@ -110,7 +112,7 @@ class InputLayer(nn.Module):
         self.base = nn.ParameterDict(self._unfolded(base) if base else {}).requires_grad_(False)
 
     def encode(self, units: Units, features: Features) -> Tensors:
-        index = RowIndex.of(self.single_keys, self.pair_keys, len(self.numbers))
+        index = RowIndex.of(self.unigram_keys, self.pair_keys, len(self.numbers))
         ids, unit_shapes, words, values = encode(index, self.tables, units, features)
         columns = ids, np.minimum(unit_shapes, shapes.MODELLED - 1), words.view(np.int16), values
         return Tensors(*map(torch.from_numpy, columns))
@@ -122,10 +124,10 @@ class InputLayer(nn.Module):
             chance = torch.rand(ids.shape, device=ids.device)
             learned = ids * (chance >= chance.new_tensor(self._dropouts))
             pretrained = ids * (chance >= _PRETRAINED_DROPOUT)
-        single = self.singles(learned[:, :1]) + self.single_vectors[pretrained[:, :1]]
+        unigram = self.unigrams(learned[:, :1]) + self.unigram_vectors[pretrained[:, :1]]
         pairs = self.pairs(learned[:, 1:]) + self.pair_vectors[pretrained[:, 1:]]
         rows = self._small_rows()
-        total: Tensor = torch.cat([single, pairs], dim=1).flatten(1) @ self.projection.flatten(0, 1)
+        total: Tensor = torch.cat([unigram, pairs], dim=1).flatten(1) @ self.projection.flatten(0, 1)
         if self.continues:
             total = total + self.base["singles"][learned[:, 0]]
             total = total + self.base["pairs"][learned[:, 1], 0] + self.base["pairs"][learned[:, 2], 1]
@@ -141,17 +143,17 @@ class InputLayer(nn.Module):
     @torch.no_grad()
     def folded(self) -> Arrays:
         """The arrays of `weiseg.model.inputs.Rows`. The rows of pairs, its bulk, take a byte a number."""
-        singles = (self.singles.weight + self.single_vectors) @ self.projection[0]
+        unigrams = (self.unigrams.weight + self.unigram_vectors) @ self.projection[0]
         pairs = torch.einsum("pe,sew->psw", self.pairs.weight + self.pair_vectors, self.projection[1:])
         if self.continues:
-            singles, pairs = singles + self.base["singles"], pairs + self.base["pairs"]
+            unigrams, pairs = unigrams + self.base["singles"], pairs + self.base["pairs"]
         scale = float(pairs.abs().max()) / 127 or 1.0
         rows = {
             name: values.half().cpu().numpy()
-            for name, values in (self._small_rows() | {"singles": singles}).items()
+            for name, values in (self._small_rows() | {"singles": unigrams}).items()
         }
         quantised = (pairs / scale).round().to(torch.int8).cpu().numpy()
-        keys = {"single_keys": self.single_keys, "pair_keys": self.pair_keys}
+        keys = {"single_keys": self.unigram_keys, "pair_keys": self.pair_keys}
         return {**keys, **rows, "pairs": quantised, "pair_scale": np.array(scale, np.float32)}
 
     def _small_rows(self) -> dict[str, Tensor]:
@@ -169,7 +171,7 @@ class InputLayer(nn.Module):
             for name in ("shapes", "numbers", "words", "singles", "pairs")
         }
         rows["pairs"] *= float(base["pair_scale"])
-        for name, keys in (("singles", self.single_keys), ("pairs", self.pair_keys)):
+        for name, keys in (("singles", self.unigram_keys), ("pairs", self.pair_keys)):
             numbered = torch.arange(len(keys) + 1)
             rows[name] = rows[name][numbered * (numbered < len(rows[name]))]
         return rows

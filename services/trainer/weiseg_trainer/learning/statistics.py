@@ -26,10 +26,12 @@ def most_frequent(strings: Strings, limit: int, least: int = 2) -> Strings:
 
 def pmi(pairs: Strings, strings: Strings) -> Doubles:
     """Zheng et al., Eq. 1, and Zhang et al., Eq. 7, in bits."""
-    singles = strings[strings["length"] == 1]
-    singles = singles[np.argsort(singles["first"])]
-    shares = singles["count"] / singles["count"].sum()
-    first, second = (shares[np.searchsorted(singles["first"], pairs[place])] for place in ("first", "second"))
+    unigrams = strings[strings["length"] == 1]
+    unigrams = unigrams[np.argsort(unigrams["first"])]
+    shares = unigrams["count"] / unigrams["count"].sum()
+    first, second = (
+        shares[np.searchsorted(unigrams["first"], pairs[place])] for place in ("first", "second")
+    )
     together = pairs["count"] / strings["count"][strings["length"] == 2].sum()
     values: Doubles = np.log2(together / (first * second))
     return values
@@ -79,7 +81,7 @@ def discretise(probabilities: Floats) -> Ints:
 
 def antiword_table(keys: Keys, vectors: Floats) -> tuple[Keys, Ints]:
     units = Scanner()([ANTIWORD_SEEDS])
-    seed_keys, _ = features.single_and_pair_keys(units.symbols, units.bounds)
+    seed_keys, _ = features.unigram_and_pair_keys(units.symbols, units.bounds)
     seeds = np.flatnonzero(np.isin(keys, seed_keys)).astype(np.int32)
     if not len(seeds):
         return keys[:0], seeds
