@@ -87,7 +87,7 @@ class InputLayer(nn.Module):
         self.unigrams = nn.Embedding(len(self.unigram_keys) + 1, size, sparse=True)
         self.pairs = nn.Embedding(len(self.pair_keys) + 1, size, padding_idx=0, sparse=True)
         self.register_buffer(
-            "single_vectors", _aligned(pretrained, self.unigram_keys, size), persistent=False
+            "unigram_vectors", _aligned(pretrained, self.unigram_keys, size), persistent=False
         )
         self.register_buffer("pair_vectors", _aligned(pretrained, self.pair_keys, size), persistent=False)
         nn.init.normal_(self.unigrams.weight, std=0.0 if base else 0.1)
