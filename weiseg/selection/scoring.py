@@ -74,11 +74,8 @@ class SampleScorer:
         picks = [(format_id(key), *samples[key][:3], scores[key]) for key in ids]
         texts = [pick[1] for pick in picks]
         reading = self._read(ids, texts)
-        units, free, asked = (
-            reading.units,
-            reading.units.gaps == FREE,
-            np.zeros(len(reading.units.gaps), np.bool_),
-        )
+        units = reading.units
+        free, asked = units.gaps == FREE, np.zeros(len(units.gaps), np.bool_)
         asked[reading.questions] = True
         entropies = equations.h_binary(reading.cuts) if reading.entropies is None else reading.entropies
         columns = (units.ends, entropies, reading.cuts, asked)
@@ -98,10 +95,8 @@ class SampleScorer:
         if weighted := strategies.is_weighted(settings):
             units, words, margins = self.segmenter.margins(texts)
             uncertainties = coverage.doubts(units, words, margins, self.segmenter.tables.word_classes > 1)
-            cuts, wanted = (
-                np.tanh(margins * np.float32(0.5)) * np.float32(0.5) + np.float32(0.5),
-                uncertainties > 0,
-            )
+            cuts = np.tanh(margins / 2) / 2 + np.float32(0.5)  # the logistic function, safe at infinity
+            wanted = uncertainties > 0
         else:
             units, marginals = self.segmenter.analyse(texts, scorer=settings.scorer)
             entropy = equations.h_category if settings.entropy == "category" else equations.h_label

@@ -26,12 +26,12 @@ _VARIANCES = np.where(np.arange(TEMPLATES) == PAIR, 6.0, 2.0)
 CONSISTENT, _ASSUMED_AGREEMENTS = 0.5, 2
 _VARIANCE_BY_CONSISTENCY = (0.3, 0.65), (0.2, 1.0)
 """Scales the variances of the narrow templates, and twice over those of the broad ones."""
-_REACH_PENALTY, _PENALTY_FADES_AT = 50.0, 40
+_REACH_PENALTY, _PENALTY_FADES_AT = 70.0, 40
 """A broad context needs evidence in step with the root of the share of text that it reaches.
 
-The need falls to a quarter once this many different pairs are corrected, so many labels can move a standard.
+The need halves once this many different pairs are corrected, so many labels can move a standard.
 """
-_CORRECTED_WORDS_MARGIN, _WINDOW_MARGIN = 3.5, 1.0
+_CORRECTED_WORDS_MARGIN, _WINDOW_MARGIN, _AMBIGUOUS_MARGIN = 3.5, 1.0, 3.0
 _MAX_RIGHT_FOR_EACH_WRONG, _RIGHT_LABEL_STANDS_FOR = 10, 4
 _TEACHER_WORTH = 0.1
 """What a gap that a teacher labelled counts for, against one that a person did."""
@@ -67,7 +67,8 @@ def learn_corrections(
 ) -> Arrays:
     """The `corrections` part: the model's own, plus what the labels teach. `raw` is typical text."""
     labelled, unlabelled = _gaps(model, [label.text for label in labels], labels), _gaps(model, raw)
-    anchors = _anchors(labelled, unlabelled, _missing_right_gaps(labelled, labels))
+    is_full = np.array([not label.unknown for label in labels], np.bool_)
+    anchors = _anchors(labelled, unlabelled, _missing_right_gaps(labelled, is_full))
     evidence = [(gaps, gaps.cuts.astype(np.float64), 1.0) for gaps in (labelled, anchors)]
     if taught and taught.texts:
         gaps = _gaps(model, taught.texts)
@@ -76,7 +77,9 @@ def learn_corrections(
         )
     keys, weights = _regress(evidence, labelled, unlabelled)
     if _consistency(labelled) >= CONSISTENT:
-        more = _insist(labelled, keys, weights, WORDS, _CORRECTED_WORDS_MARGIN)
+        # Quick mode seeks out the ambiguous places, so its answer there is no rule for those words.
+        is_rule = is_full[labelled.texts] | (np.abs(labelled.margins) > _AMBIGUOUS_MARGIN) | ~labelled.wrong
+        more = _insist(labelled.at(is_rule), keys, weights, WORDS, _CORRECTED_WORDS_MARGIN)
         keys, weights = _added(keys, weights, *more)
     keys, weights = _added(keys, weights, *_insist(labelled, keys, weights, WINDOW, _WINDOW_MARGIN))
     if "corrections" in model.bundle.contents:
@@ -132,7 +135,7 @@ def _regress(
 
     seen = np.concatenate([labelled.keys, unlabelled.keys])
     reach = np.bincount(find_all(key_table(keys), seen.ravel()), minlength=len(keys) + 1)[1:] / len(seen)
-    penalty = _REACH_PENALTY / (1 + len(labelled.corrected_pairs()) / _PENALTY_FADES_AT) ** 2
+    penalty = _REACH_PENALTY / (1 + (len(labelled.corrected_pairs()) / _PENALTY_FADES_AT) ** 3)
     l1 = penalty * np.sqrt(reach) * (templates > PAIR)
     counts = np.repeat(worths, list(map(len, targets)))
     examples = Examples(features.astype(np.int32), _TRUST * gaps.margins, np.concatenate(targets), counts)
@@ -143,14 +146,13 @@ def _regress(
     return keys[kept], weights[kept]
 
 
-def _missing_right_gaps(labelled: _Gaps, labels: Sequence[Sentence]) -> int:
+def _missing_right_gaps(labelled: _Gaps, is_full: Bools) -> int:
     """How much text the model got right that the labels leave out.
 
     Someone who hands in only the mistakes makes the model look worse than it is, and broad contexts
     would learn to overrule it everywhere. If mistakes fall at random, their number in each wrong
     sentence says how many right sentences there should have been.
     """
-    is_full = np.array([not label.unknown for label in labels], np.bool_)
     wrong = labelled.at(labelled.wrong & is_full[labelled.texts])
     if not len(wrong.units):
         return 0
@@ -162,7 +164,7 @@ def _missing_right_gaps(labelled: _Gaps, labels: Sequence[Sentence]) -> int:
         rate = mean * -np.expm1(-rate)
     expected = wrong_count * min(np.exp(-rate) / -np.expm1(-rate), _MAX_RIGHT_FOR_EACH_WRONG)
     missing = expected - _RIGHT_LABEL_STANDS_FOR * (is_full.sum() - wrong_count)
-    return int(max(missing, 0) * len(labelled.units) / len(labels))
+    return int(max(missing, 0) * len(labelled.units) / len(is_full))
 
 
 def _insist(gaps: _Gaps, keys: Keys, weights: Doubles, template: int, margin: float) -> tuple[Keys, Doubles]:

@@ -65,11 +65,8 @@ def _continue(
     """The base with corrections and words from the labels, and what to score it on. No label is held out."""
     given = [entry for path in corpus.words for entry in read_words(path, corpus.words_encoding)]
     Dictionary(given)  # refuses a bad entry before any work is done
-    labels, replay, dev = (
-        [label for label in dict.fromkeys(corpus.gold) if label.spans],
-        corpus.replay,
-        corpus.dev,
-    )
+    labels = [label for label in dict.fromkeys(corpus.gold) if label.spans]
+    replay, dev = corpus.replay, corpus.dev
     for rule, (broken, _) in contradicted_rules(labels, recipe.language).items():
         if base.manifest.rules[rule]:
             report(Progress("rules", f"{broken} labels break the rule {rule}, which the model keeps"))
