@@ -95,13 +95,19 @@ build/pkuseg/default:
 	tar -xzf build/pkuseg/pkuseg-0.0.25.tar.gz -C build/pkuseg --strip-components 3 pkuseg-0.0.25/pkuseg/models/default
 
 bench: bench-install chromium build/pkuseg/default
-	$(BIN)/python -m benchmarks.models $(DATA) time-default time-continuing default fast
+	$(BIN)/python -m benchmarks.models $(DATA) time-default default fast
 	$(BIN)/python -m benchmarks.speed $(DATA)
+	$(BIN)/python -m benchmarks.search $(DATA)
 	$(BIN)/python -m benchmarks.inputs $(DATA)
 	$(BIN)/python -m benchmarks.starting
+	$(BIN)/python -m benchmarks.analysis $(DATA) --only speed
+	$(BIN)/python -m benchmarks.analysis $(DATA) --only footprint
+	$(BIN)/python -m benchmarks.new_words $(DATA) speed
+	$(BIN)/python -m benchmarks.page $(DATA)
 	$(BIN)/python -m benchmarks.scaling $(DATA)
 	$(BIN)/python -m benchmarks.serving $(DATA)
 	$(BIN)/python -m benchmarks.selector $(DATA)
+	$(BIN)/python -m benchmarks.load $(DATA)
 
 model: install
 	$(BIN)/python scripts/build_zh.py $(DATA)/open

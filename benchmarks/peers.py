@@ -42,7 +42,7 @@ def ltp(gold_folder):
     path = BUILD / "ltp-best-epoch.bin"
     if not path.exists():
         trainer = CWSTrainer()
-        trainer.epoch, trainer.algorithm, trainer.compress = 10, Algorithm("AP", 1), False
+        trainer.epoch, trainer.algorithm, trainer.compress = 30, Algorithm("AP", 1), False
         trainer.load_train_data(str(gold_folder / "train.txt"))
         trainer.load_eval_data(str(gold_folder / "dev.txt"))  # without a dev set it keeps its first epoch
         trainer.train().save(str(path))

@@ -2,7 +2,6 @@
 
 import multiprocessing
 import random
-import shutil
 import statistics
 import subprocess
 import tempfile
@@ -13,7 +12,6 @@ from itertools import cycle, islice
 from pathlib import Path
 
 import numpy as np
-from playwright.sync_api import sync_playwright
 
 from benchmarks.common import (
     JIEBA_WORDS,
@@ -26,6 +24,7 @@ from benchmarks.common import (
     print_table,
     timed,
 )
+from tests.page.driving import chromium, wait_for_samples
 from tests.support.processes import WEISEG, Redis, Server, resident_mib
 from weiseg import Segmenter
 from weiseg.client.segmenter import SegmenterClient
@@ -38,6 +37,15 @@ from weiseg_trainer.learning.raw import RawText
 
 SCALES = (1, 10)
 PIECE = 4
+COMMANDS = [
+    ["segment", "--jobs", "1"],
+    ["segment", "--jobs", "1", "--tags"],
+    ["segment", "--jobs", "1", "--clean"],
+    ["keywords"],
+    ["discover"],
+    ["diff", "zh", "zh-fast"],
+    ["select", "--top", "200", "--capacity", "20000"],
+]
 
 
 def row(name, seconds, mebibytes=("", "")):
@@ -86,7 +94,7 @@ def segmenting(data, folder):
     files = [folder / f"posts-{scale}.txt" for scale in SCALES]
     for path, texts in zip(files, inputs, strict=True):
         path.write_text("\n".join(texts))
-    for arguments in (["segment", "--jobs", "1"], ["select", "--top", "200", "--capacity", "20000"]):
+    for arguments in COMMANDS:
         runs = [run_weiseg(*arguments, path) for path in (files[0], *files)][1:]  # the first may compile
         yield row(f"`weiseg {' '.join(arguments)}`, 1.4M characters", *zip(*runs, strict=True))
     with Server(folder / "segmenter", "segmenter") as server, SegmenterClient(server.address) as client:
@@ -109,20 +117,11 @@ def cores(data, folder):
 
 
 def page_seconds(url):
-    """Until the first sample shows, and the median from Enter to the next one."""
-    idle = "document.body.ariaBusy === 'false' && document.querySelector('.piece')"
-    press = f"""async () => {{
-        const started = performance.now();
-        document.body.dispatchEvent(new KeyboardEvent('keydown', {{code: 'Enter', bubbles: true}}));
-        while (!({idle})) await new Promise(resolve => setTimeout(resolve));
-        return (performance.now() - started) / 1000;
-    }}"""
-    with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
-        _, opening = timed(lambda: (page.goto(url), page.locator(".piece").first.wait_for(timeout=600_000)))
-        saving = statistics.median(page.evaluate(press) for _ in range(40))
-        assert page.locator("#error").is_hidden()
-    return opening, saving
+    """Until the first sample shows."""
+    with chromium() as browser:
+        page = browser.new_page()
+        page.set_default_timeout(600_000)
+        return timed(lambda: (page.goto(url), wait_for_samples(page)))[1]
 
 
 def pool(data, folder):
@@ -153,13 +152,12 @@ def pool(data, folder):
             assert client.get_pool("timed").pool.waiting_count > 0.9 * size
             _, discovering = timed(partial(client.discover, 100, "timed"))
             _, forgetting = timed(partial(client.delete_posts, pool="timed", texts=texts[0]))
-            columns.append((ingesting, weighing, picking, *page, discovering, forgetting))
+            columns.append((ingesting, weighing, picking, page, discovering, forgetting))
     names = (
         "`Ingest`, a pool of 200,000 samples",
         "weighing that pool before its first pick",
         "`Select`, its top 500",
         "the page, until it shows the first sample",
-        "the page, from Enter to the next sample",
         "`DiscoverWords`, the first call",
         "`DeletePosts`, one text",
     )

@@ -4,6 +4,7 @@ import warnings
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -49,7 +50,11 @@ class KeywordPlot:
         if sum(map(len, panels)) < len(keywords):
             click.echo(f"The plot shows at most {_MOST_GROUPS} groups of {_MOST_WORDS} words", err=True)
         rows, columns, bars = -(-len(groups) // _COLUMNS), min(len(groups), _COLUMNS), max(map(len, panels))
-        style = {"font.family": self._families, "svg.fonttype": "none", "text.parse_math": False}
+        style: dict[Any, Any] = {
+            "font.family": self._families,
+            "svg.fonttype": "none",
+            "text.parse_math": False,
+        }
         with matplotlib.rc_context(style), warnings.catch_warnings():
             if self._format == "svg":
                 warnings.filterwarnings("ignore", "Glyph .* missing")

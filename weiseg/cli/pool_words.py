@@ -133,7 +133,7 @@ def _store(
     from weiseg.v1.selector_pb2 import WordAnswer
     from weiseg.wire.selector import in_messages
 
-    answers, conflicts = [WordAnswer(**one, annotator=annotator) for one in fields], 0
+    answers, conflicts = [WordAnswer(**one, annotator=annotator or "") for one in fields], 0
     if not answers:
         raise click.UsageError("give at least one word")
     for some in in_messages(answers, MAX_BATCH_ITEMS):

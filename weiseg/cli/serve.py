@@ -103,7 +103,7 @@ def prepare(names: tuple[str, ...], options: dict[str, Any]) -> tuple["Settings"
     """What `host.serve` takes, from the arguments of `weiseg serve`."""
     from weiseg.serving.settings import Settings
 
-    runners = {}
+    runners: dict[str, Runner] = {}
     for name in sorted(_INSTALLED.names):
         service = _service(name)
         own = {str(option.name): options.pop(str(option.name)) for option in service.options}
