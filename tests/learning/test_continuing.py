@@ -15,7 +15,7 @@ from weiseg.evaluation import evaluate
 from weiseg.model.bundle import Bundle
 from weiseg.model.corrections import Corrections, context_keys, correct
 from weiseg_trainer.learning import train as training
-from weiseg_trainer.learning.corrections import CONSISTENT, consistency
+from weiseg_trainer.learning.corrections import RELIABLE, reliability
 from weiseg_trainer.learning.example import example_corpus
 from weiseg_trainer.learning.logistic import Examples, fit_logistic
 from weiseg_trainer.learning.recipe import Corpus, Recipe
@@ -123,11 +123,18 @@ def test_labels_that_disagree_with_each_other_are_learned_only_where_they_stand(
     cut, whole = (
         sentences(*(form.format(*word) for word in words)) for form in ("说 {} {} 吧", "是 {}{} 呀")
     )
-    lone = sentences("他 在 手 机 上 看")
-    assert consistency(zh, cut + whole) < CONSISTENT < consistency(zh, cut + cut[:3])
+    lone = sentences("他 也是 很 累")
+    assert reliability(zh, cut + whole) < RELIABLE < reliability(zh, cut + cut[:3])
     after = teach(cut + whole + lone)
     assert after.cut(lone[0].text) == lone[0].words
-    assert after.cut("我的手机没电了")[2] == "手机"
+    assert [entry.word for entry in learned_words(after.bundle)] == []
+
+
+def test_a_correction_inside_a_longer_word_does_not_spread_to_the_bare_pair(teach, zh):
+    after = teach(sentences("我 最近 在 追 你不是猫"))
+    assert after.cut("你不是猫今晚大结局")[0] == "你不是猫"
+    texts = [text for text in POSTS if "不是" in text]
+    assert len(texts) > 10 and changed_share(zh, after, texts) == 0
 
 
 def test_an_open_gap_teaches_nothing(teach, zh):

@@ -23,15 +23,17 @@ _TRUST = 0.6
 """Turns a margin into log-odds. On text that needs labels, a model is surer than it should be."""
 _VARIANCES = np.where(np.arange(TEMPLATES) == PAIR, 6.0, 2.0)
 """How large each template's weights are expected to be, squared."""
-CONSISTENT, _ASSUMED_AGREEMENTS = 0.5, 2
-_VARIANCE_BY_CONSISTENCY = (0.3, 0.65), (0.2, 1.0)
-"""Scales the variances of the narrow templates, and twice over those of the broad ones."""
+RELIABLE = 0.5
+_BY_AGREEMENT, _BY_SURPRISE = ((0.3, 0.65), (0.2, 1.0)), ((2.5, 4.0), (0.2, 1.0))
+_ASSUMED_AGREEMENTS, _ASSUMED_SURPRISE = 2, 5.0
+"""A few labels are believed: these stand in for the evidence that they lack."""
+_SURE_MARGIN, _VERY_SURE_MARGIN = 3.0, 5.0
 _REACH_PENALTY, _PENALTY_FADES_AT = 70.0, 40
 """A broad context needs evidence in step with the root of the share of text that it reaches.
 
 The need halves once this many different pairs are corrected, so many labels can move a standard.
 """
-_CORRECTED_WORDS_MARGIN, _WINDOW_MARGIN, _AMBIGUOUS_MARGIN = 3.5, 1.0, 3.0
+_CORRECTED_WORDS_MARGIN, _WINDOW_MARGIN = 3.5, 1.0
 _MAX_RIGHT_FOR_EACH_WRONG, _RIGHT_LABEL_STANDS_FOR = 10, 4
 _TEACHER_WORTH = 0.1
 """What a gap that a teacher labelled counts for, against one that a person did."""
@@ -76,11 +78,11 @@ def learn_corrections(
             (gaps, p_boundary(taught.probabilities)[gaps.units].astype(np.float64), _TEACHER_WORTH)
         )
     keys, weights = _regress(evidence, labelled, unlabelled)
-    if _consistency(labelled) >= CONSISTENT:
-        # Quick mode seeks out the ambiguous places, so its answer there is no rule for those words.
-        is_rule = is_full[labelled.texts] | (np.abs(labelled.margins) > _AMBIGUOUS_MARGIN) | ~labelled.wrong
-        more = _insist(labelled.at(is_rule), keys, weights, WORDS, _CORRECTED_WORDS_MARGIN)
-        keys, weights = _added(keys, weights, *more)
+    # An answer at a doubtful place is no rule if quick mode sought that place out, or if much is noise.
+    is_rule = is_full[labelled.texts] & (_reliability(labelled) >= RELIABLE)
+    is_rule |= (np.abs(labelled.margins) > _VERY_SURE_MARGIN) | ~labelled.wrong
+    more = _insist(labelled.at(is_rule), keys, weights, WORDS, _CORRECTED_WORDS_MARGIN)
+    keys, weights = _added(keys, weights, *more)
     keys, weights = _added(keys, weights, *_insist(labelled, keys, weights, WINDOW, _WINDOW_MARGIN))
     if "corrections" in model.bundle.contents:
         earlier = model.bundle.arrays("corrections")
@@ -88,20 +90,26 @@ def learn_corrections(
     return {"keys": keys, "weights": weights.astype(np.float32)}
 
 
-def consistency(model: Segmenter, labels: Sequence[Sentence]) -> float:
-    """How often a correction is made again where the model's words recur in the labels, from 0 to 1.
+def reliability(model: Segmenter, labels: Sequence[Sentence]) -> float:
+    """How far a lone correction can be taken as a rule, from 0.2 to 1.
 
-    It is low when the labels agree with each other no more than with the model.
+    It is low if the labels disagree with each other about the same words, or if the model errs at its sure
+    gaps hardly more often than its margins say. Most of what is left to correct is then noise.
     """
-    return _consistency(_gaps(model, [label.text for label in labels], labels))
+    return _reliability(_gaps(model, [label.text for label in labels], labels))
 
 
-def _consistency(labelled: _Gaps) -> float:
+def _reliability(labelled: _Gaps) -> float:
     contexts = np.unique(labelled.keys[:, WORDS], return_inverse=True)[1]
     counts, corrected = np.bincount(contexts), np.bincount(contexts, labelled.wrong)
     recurs = (counts > 1) & (corrected > 0)
-    shares = (corrected[recurs] - 1) / (counts[recurs] - 1)
-    return float(shares.sum() + _ASSUMED_AGREEMENTS) / (len(shares) + _ASSUMED_AGREEMENTS)
+    repeated = (corrected[recurs] - 1) / (counts[recurs] - 1)
+    agreement = (repeated.sum() + _ASSUMED_AGREEMENTS) / (len(repeated) + _ASSUMED_AGREEMENTS)
+
+    sure = labelled.at(np.abs(labelled.margins) > _SURE_MARGIN)
+    expected = (1 / (1 + np.exp(np.abs(sure.margins)))).sum()
+    surprise = (sure.wrong.sum() + _ASSUMED_SURPRISE) / (expected + 1)
+    return float(min(np.interp(agreement, *_BY_AGREEMENT), np.interp(surprise, *_BY_SURPRISE)))
 
 
 def _gaps(model: Segmenter, texts: Sequence[str], labels: Sequence[Sentence] | None = None) -> _Gaps:
@@ -113,9 +121,21 @@ def _gaps(model: Segmenter, texts: Sequence[str], labels: Sequence[Sentence] | N
     if labels is not None:
         marks = labelled_gaps(labels, units)
         free, cuts = free & (marks != FREE), marks == CUT
+        # Joining 要不是 says nothing about 不 是 elsewhere, so only the window learns such a correction.
+        part = _is_part_of_larger_mistake(margins > 0, free & (cuts != (margins > 0)))
+        keys[part, WORDS] = keys[part, PAIR] = keys[part, WINDOW]
     owners = np.repeat(np.arange(len(texts), dtype=np.int32), np.diff(units.bounds))
     bounded = np.clip(margins, -30, 30).astype(np.float64)
     return _Gaps(keys, bounded, cuts, owners, np.arange(len(cuts), dtype=np.int32)).at(free)
+
+
+def _is_part_of_larger_mistake(model_cuts: Bools, wrong: Bools) -> Bools:
+    """The wrong gaps for which the model's cut before, or its cut after, is wrong too."""
+    edges, places = np.flatnonzero(model_cuts), np.arange(len(wrong))
+    wrong_edges = np.r_[False, wrong[edges], False]
+    before, after = np.searchsorted(edges, places), np.searchsorted(edges, places, "right") + 1
+    is_part: Bools = wrong & (wrong_edges[before] | wrong_edges[after])
+    return is_part
 
 
 def _anchors(labelled: _Gaps, unlabelled: _Gaps, count: int) -> _Gaps:
@@ -139,8 +159,8 @@ def _regress(
     l1 = penalty * np.sqrt(reach) * (templates > PAIR)
     counts = np.repeat(worths, list(map(len, targets)))
     examples = Examples(features.astype(np.int32), _TRUST * gaps.margins, np.concatenate(targets), counts)
-    caution = np.interp(_consistency(labelled), *_VARIANCE_BY_CONSISTENCY)
-    variances = _VARIANCES[templates] * np.where(templates > PAIR, caution**2, caution)
+    reliable = _reliability(labelled)
+    variances = _VARIANCES[templates] * np.where(templates > PAIR, reliable**2, reliable)
     weights = fit_logistic(examples, l1, 1 / variances) / _TRUST
     kept = np.abs(weights) > _NEGLIGIBLE_WEIGHT
     return keys[kept], weights[kept]

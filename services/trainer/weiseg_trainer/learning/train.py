@@ -15,7 +15,7 @@ from weiseg.model.bundle import Bundle, pack_arrays, write_bundle
 from weiseg.segmenter import Segmenter
 from weiseg.system.folders import require_vacant
 from weiseg_trainer.learning.cache import Cache
-from weiseg_trainer.learning.corrections import CONSISTENT, consistency, learn_corrections
+from weiseg_trainer.learning.corrections import RELIABLE, learn_corrections, reliability
 from weiseg_trainer.learning.example import example_corpus
 from weiseg_trainer.learning.labels import contradicted_rules, hold_out, pieces
 from weiseg_trainer.learning.raw import RawText
@@ -92,8 +92,8 @@ def _continue(
         taught = teach(gold, raw, student, recipe, Cache(recipe.cache_dir), report)
         corrections = learn_corrections(model, labels, sample, taught)
     message = f"{len(corrections['keys']):,} weights and {len(words):,} words from {len(labels):,} labels"
-    if consistency(model, labels) < CONSISTENT:
-        message += "; they often disagree with each other, so a lone correction holds only in its own context"
+    if reliability(model, labels) < RELIABLE:
+        message += "; most corrections look like close calls, so those hold only in their own context"
     report(Progress("corrections", message, 1.0))
     return draft.with_parts({"corrections": pack_arrays(corrections)}), dev
 

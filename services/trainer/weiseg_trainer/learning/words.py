@@ -13,7 +13,7 @@ from weiseg.model.features import BEGIN_2, BEGIN_3, BEGIN_LONG
 from weiseg.segmenter import Segmenter
 from weiseg.text.folding import fold
 from weiseg.text.gaps import CUT, FREE
-from weiseg_trainer.learning.corrections import CONSISTENT, consistency
+from weiseg_trainer.learning.corrections import RELIABLE, reliability
 from weiseg_trainer.learning.labels import absolute, labelled_gaps
 
 _SURE = 3.0
@@ -24,16 +24,15 @@ _GUESS_HOLDS = 1.0
 
 def learn_words(model: Segmenter, labels: Sequence[Sentence], given: Sequence[Entry]) -> list[Entry]:
     """The model's entries and the labels' words, less those that would break a label, and then `given`."""
-    # Labels that disagree with each other do so mostly about words of two units.
-    shortest = 2 if consistency(model, labels) >= CONSISTENT else 3
-    found = [*map(Entry, _weak_words(model, labels, shortest)), *learned_words(model.bundle)]
+    is_reliable = reliability(model, labels) >= RELIABLE
+    found = [*map(Entry, _weak_words(model, labels, is_reliable)), *learned_words(model.bundle)]
     entries = {fold(entry.word): entry for entry in found}
     for word in _breaking_words(model.with_options([Dictionary(entries.values())]), labels):
         entries.pop(fold(word), None)
     return list((entries | {fold(entry.word): entry for entry in given}).values())
 
 
-def _weak_words(model: Segmenter, labels: Sequence[Sentence], shortest: int) -> Iterator[str]:
+def _weak_words(model: Segmenter, labels: Sequence[Sentence], is_reliable: bool) -> Iterator[str]:
     """Labelled words that the model cut, doubts, or has in no word list."""
     texts = [label.text for label in labels]
     units, listed, margins = model.margins(texts, learned=False)
@@ -46,9 +45,11 @@ def _weak_words(model: Segmenter, labels: Sequence[Sentence], shortest: int) -> 
     joined, starts, ends = "".join(texts), absolute(units.starts, units), absolute(units.ends, units)
     for first, stop in pairwise([0, *(np.flatnonzero(cuts) + 1).tolist()]):
         gaps, word = slice(max(first - 1, 0), stop), joined[starts[first] : ends[stop - 1]]
-        if stop - first >= shortest and any(answered[gaps]) and all(believed[gaps]):
+        if stop - first > 1 and any(answered[gaps]) and all(believed[gaps]):
             slot = (BEGIN_2, BEGIN_3, BEGIN_LONG)[min(stop - first, 4) - 2]
             sure = _SURE if listed[first, slot] else sure_of_unlisted
+            if stop - first == 2 and not is_reliable:  # most of the noise is about words this short
+                sure = -math.inf if listed[first, slot] else 0
             if leads[gaps].min() < sure and len(word) <= MAX_ENTRY_CHARACTERS:
                 yield word
 
