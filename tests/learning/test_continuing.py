@@ -118,16 +118,13 @@ def test_labels_that_cut_one_string_in_two_ways_are_both_learned(teach):
     assert [after.cut(label.text) for label in labels] == [label.words for label in labels]
 
 
-def test_labels_that_disagree_with_each_other_are_learned_only_where_they_stand(teach, zh):
+def test_labels_that_disagree_with_each_other_count_as_unreliable_and_are_still_learned(teach, zh):
     words = ["今天", "我们", "时间", "朋友", "工作", "问题", "喜欢", "学校"]
     cut, whole = (
         sentences(*(form.format(*word) for word in words)) for form in ("说 {} {} 吧", "是 {}{} 呀")
     )
-    lone = sentences("他 也是 很 累")
     assert reliability(zh, cut + whole) < RELIABLE < reliability(zh, cut + cut[:3])
-    after = teach(cut + whole + lone)
-    assert after.cut(lone[0].text) == lone[0].words
-    assert [entry.word for entry in learned_words(after.bundle)] == []
+    assert teach(cut + whole).cut_batch(one.text for one in cut + whole) == [one.words for one in cut + whole]
 
 
 def test_a_correction_inside_a_longer_word_does_not_spread_to_the_bare_pair(teach, zh):
