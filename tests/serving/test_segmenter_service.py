@@ -88,6 +88,12 @@ def test_kinds_on_the_wire_are_the_library_kinds():
     assert [name.removeprefix("TOKEN_KIND_").lower() for name in pb.TokenKind.keys()[1:]] == list(KINDS)
 
 
+def test_a_caller_that_may_not_know_the_markup_kind_gets_punctuation(client):
+    assert [token.kind for token in client.tokenize("看<br/>")] == ["word", "markup"]
+    reply = client.call("Segment", pb.SegmentRequest(texts=["看<br/>"]))
+    assert reply.kinds == [pb.TOKEN_KIND_WORD, pb.TOKEN_KIND_PUNCTUATION]
+
+
 def test_rules_and_words_apply_to_their_request_alone(client):
     text = "@小鹿 云顶雾芽到了"
     assert client.cut(text, rules={"mention": False})[0] == "@"

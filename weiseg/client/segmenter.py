@@ -99,7 +99,7 @@ def _for_index(options: Options) -> Options:
 
 
 def _empty_request(options: Options, words: bool) -> pb.SegmentRequest:
-    request = pb.SegmentRequest(include_words=words)
+    request = pb.SegmentRequest(include_words=words, markup_kind=True)
     if options:
         if unknown := options.keys() - Options.__optional_keys__:
             raise TypeError(f"unknown option {min(unknown)!r}")

@@ -24,7 +24,7 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19weiseg/v1/segmenter.proto\x12\tweiseg.v1\"p\n\x0f\x44ictionaryEntry\x12\x0c\n\x04word\x18\x01 \x01(\t\x12\x16\n\tfrequency\x18\x02 \x01(\x03H\x00\x88\x01\x01\x12\x0e\n\x06\x66orced\x18\x03 \x01(\x08\x12\x0c\n\x04\x63uts\x18\x04 \x03(\x05\x12\x0b\n\x03tag\x18\x05 \x01(\tB\x0c\n\n_frequency\"\x8f\x03\n\x0eSegmentRequest\x12\r\n\x05texts\x18\x01 \x03(\t\x12\x15\n\rinclude_words\x18\x02 \x01(\x08\x12\x1b\n\x13include_confidences\x18\x03 \x01(\x08\x12\x0e\n\x06search\x18\x04 \x01(\x08\x12*\n\x0boffset_unit\x18\x05 \x01(\x0e\x32\x15.weiseg.v1.OffsetUnit\x12\x33\n\x05rules\x18\x06 \x03(\x0b\x32$.weiseg.v1.SegmentRequest.RulesEntry\x12\x14\n\x0c\x64ictionaries\x18\x07 \x03(\t\x12.\n\nuser_words\x18\x08 \x03(\x0b\x32\x1a.weiseg.v1.DictionaryEntry\x12\r\n\x05model\x18\t \x01(\t\x12\x14\n\x0cinclude_tags\x18\n \x01(\x08\x12\x19\n\x11include_positions\x18\x0b \x01(\x08\x12\x15\n\rinclude_terms\x18\x0c \x01(\x08\x1a,\n\nRulesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x08:\x02\x38\x01\"\xf6\x02\n\x0fSegmentResponse\x12\x10\n\x08model_id\x18\x01 \x01(\t\x12\x14\n\x0ctoken_counts\x18\x02 \x03(\x05\x12\x0e\n\x06starts\x18\x03 \x03(\x05\x12\x0c\n\x04\x65nds\x18\x04 \x03(\x05\x12#\n\x05kinds\x18\x05 \x03(\x0e\x32\x14.weiseg.v1.TokenKind\x12\r\n\x05words\x18\x06 \x03(\t\x12\x13\n\x0b\x63onfidences\x18\x07 \x03(\x02\x12O\n\x13\x64ictionary_versions\x18\x08 \x03(\x0b\x32\x32.weiseg.v1.SegmentResponse.DictionaryVersionsEntry\x12\x0c\n\x04tags\x18\t \x03(\t\x12\x11\n\tpositions\x18\n \x03(\x05\x12\x18\n\x10position_lengths\x18\x0b \x03(\x05\x12\r\n\x05terms\x18\x0c \x03(\t\x1a\x39\n\x17\x44ictionaryVersionsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"@\n\x14SegmentStreamRequest\x12(\n\x05\x62\x61tch\x18\x01 \x01(\x0b\x32\x19.weiseg.v1.SegmentRequest\"B\n\x15SegmentStreamResponse\x12)\n\x05\x62\x61tch\x18\x01 \x01(\x0b\x32\x1a.weiseg.v1.SegmentResponse\" \n\x0fGetModelRequest\x12\r\n\x05model\x18\x01 \x01(\t\"\xac\x04\n\x10GetModelResponse\x12\x10\n\x08model_id\x18\x01 \x01(\t\x12\x10\n\x08language\x18\x02 \x01(\t\x12\x0e\n\x06preset\x18\x03 \x01(\t\x12>\n\ndev_scores\x18\x04 \x03(\x0b\x32*.weiseg.v1.GetModelResponse.DevScoresEntry\x12\x35\n\x05rules\x18\x05 \x03(\x0b\x32&.weiseg.v1.GetModelResponse.RulesEntry\x12P\n\x13\x64ictionary_versions\x18\x06 \x03(\x0b\x32\x33.weiseg.v1.GetModelResponse.DictionaryVersionsEntry\x12\x37\n\x06limits\x18\x07 \x03(\x0b\x32\'.weiseg.v1.GetModelResponse.LimitsEntry\x12\x18\n\x10pinned_model_ids\x18\x08 \x03(\t\x1a\x30\n\x0e\x44\x65vScoresEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x01:\x02\x38\x01\x1a,\n\nRulesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x08:\x02\x38\x01\x1a\x39\n\x17\x44ictionaryVersionsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\x1a-\n\x0bLimitsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x03:\x02\x38\x01*q\n\nOffsetUnit\x12\x1b\n\x17OFFSET_UNIT_UNSPECIFIED\x10\x00\x12\x19\n\x15OFFSET_UNIT_CODEPOINT\x10\x01\x12\x15\n\x11OFFSET_UNIT_UTF16\x10\x02\x12\x14\n\x10OFFSET_UNIT_UTF8\x10\x03*\xa3\x02\n\tTokenKind\x12\x1a\n\x16TOKEN_KIND_UNSPECIFIED\x10\x00\x12\x13\n\x0fTOKEN_KIND_WORD\x10\x01\x12\x15\n\x11TOKEN_KIND_NUMBER\x10\x02\x12\x14\n\x10TOKEN_KIND_LATIN\x10\x03\x12\x1a\n\x16TOKEN_KIND_PUNCTUATION\x10\x04\x12\x12\n\x0eTOKEN_KIND_URL\x10\x05\x12\x14\n\x10TOKEN_KIND_EMAIL\x10\x06\x12\x16\n\x12TOKEN_KIND_MENTION\x10\x07\x12\x17\n\x13TOKEN_KIND_EMOTICON\x10\x08\x12\x14\n\x10TOKEN_KIND_EMOJI\x10\t\x12\x14\n\x10TOKEN_KIND_TOPIC\x10\n\x12\x15\n\x11TOKEN_KIND_MARKUP\x10\x0b\x32\xf1\x01\n\x10SegmenterService\x12@\n\x07Segment\x12\x19.weiseg.v1.SegmentRequest\x1a\x1a.weiseg.v1.SegmentResponse\x12V\n\rSegmentStream\x12\x1f.weiseg.v1.SegmentStreamRequest\x1a .weiseg.v1.SegmentStreamResponse(\x01\x30\x01\x12\x43\n\x08GetModel\x12\x1a.weiseg.v1.GetModelRequest\x1a\x1b.weiseg.v1.GetModelResponseB\x14Z\x12weiseg/v1;weisegv1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19weiseg/v1/segmenter.proto\x12\tweiseg.v1\"p\n\x0f\x44ictionaryEntry\x12\x0c\n\x04word\x18\x01 \x01(\t\x12\x16\n\tfrequency\x18\x02 \x01(\x03H\x00\x88\x01\x01\x12\x0e\n\x06\x66orced\x18\x03 \x01(\x08\x12\x0c\n\x04\x63uts\x18\x04 \x03(\x05\x12\x0b\n\x03tag\x18\x05 \x01(\tB\x0c\n\n_frequency\"\xa4\x03\n\x0eSegmentRequest\x12\r\n\x05texts\x18\x01 \x03(\t\x12\x15\n\rinclude_words\x18\x02 \x01(\x08\x12\x1b\n\x13include_confidences\x18\x03 \x01(\x08\x12\x0e\n\x06search\x18\x04 \x01(\x08\x12*\n\x0boffset_unit\x18\x05 \x01(\x0e\x32\x15.weiseg.v1.OffsetUnit\x12\x33\n\x05rules\x18\x06 \x03(\x0b\x32$.weiseg.v1.SegmentRequest.RulesEntry\x12\x14\n\x0c\x64ictionaries\x18\x07 \x03(\t\x12.\n\nuser_words\x18\x08 \x03(\x0b\x32\x1a.weiseg.v1.DictionaryEntry\x12\r\n\x05model\x18\t \x01(\t\x12\x14\n\x0cinclude_tags\x18\n \x01(\x08\x12\x19\n\x11include_positions\x18\x0b \x01(\x08\x12\x15\n\rinclude_terms\x18\x0c \x01(\x08\x12\x13\n\x0bmarkup_kind\x18\r \x01(\x08\x1a,\n\nRulesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x08:\x02\x38\x01\"\xf6\x02\n\x0fSegmentResponse\x12\x10\n\x08model_id\x18\x01 \x01(\t\x12\x14\n\x0ctoken_counts\x18\x02 \x03(\x05\x12\x0e\n\x06starts\x18\x03 \x03(\x05\x12\x0c\n\x04\x65nds\x18\x04 \x03(\x05\x12#\n\x05kinds\x18\x05 \x03(\x0e\x32\x14.weiseg.v1.TokenKind\x12\r\n\x05words\x18\x06 \x03(\t\x12\x13\n\x0b\x63onfidences\x18\x07 \x03(\x02\x12O\n\x13\x64ictionary_versions\x18\x08 \x03(\x0b\x32\x32.weiseg.v1.SegmentResponse.DictionaryVersionsEntry\x12\x0c\n\x04tags\x18\t \x03(\t\x12\x11\n\tpositions\x18\n \x03(\x05\x12\x18\n\x10position_lengths\x18\x0b \x03(\x05\x12\r\n\x05terms\x18\x0c \x03(\t\x1a\x39\n\x17\x44ictionaryVersionsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"@\n\x14SegmentStreamRequest\x12(\n\x05\x62\x61tch\x18\x01 \x01(\x0b\x32\x19.weiseg.v1.SegmentRequest\"B\n\x15SegmentStreamResponse\x12)\n\x05\x62\x61tch\x18\x01 \x01(\x0b\x32\x1a.weiseg.v1.SegmentResponse\" \n\x0fGetModelRequest\x12\r\n\x05model\x18\x01 \x01(\t\"\xac\x04\n\x10GetModelResponse\x12\x10\n\x08model_id\x18\x01 \x01(\t\x12\x10\n\x08language\x18\x02 \x01(\t\x12\x0e\n\x06preset\x18\x03 \x01(\t\x12>\n\ndev_scores\x18\x04 \x03(\x0b\x32*.weiseg.v1.GetModelResponse.DevScoresEntry\x12\x35\n\x05rules\x18\x05 \x03(\x0b\x32&.weiseg.v1.GetModelResponse.RulesEntry\x12P\n\x13\x64ictionary_versions\x18\x06 \x03(\x0b\x32\x33.weiseg.v1.GetModelResponse.DictionaryVersionsEntry\x12\x37\n\x06limits\x18\x07 \x03(\x0b\x32\'.weiseg.v1.GetModelResponse.LimitsEntry\x12\x18\n\x10pinned_model_ids\x18\x08 \x03(\t\x1a\x30\n\x0e\x44\x65vScoresEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x01:\x02\x38\x01\x1a,\n\nRulesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x08:\x02\x38\x01\x1a\x39\n\x17\x44ictionaryVersionsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\x1a-\n\x0bLimitsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x03:\x02\x38\x01*q\n\nOffsetUnit\x12\x1b\n\x17OFFSET_UNIT_UNSPECIFIED\x10\x00\x12\x19\n\x15OFFSET_UNIT_CODEPOINT\x10\x01\x12\x15\n\x11OFFSET_UNIT_UTF16\x10\x02\x12\x14\n\x10OFFSET_UNIT_UTF8\x10\x03*\xa3\x02\n\tTokenKind\x12\x1a\n\x16TOKEN_KIND_UNSPECIFIED\x10\x00\x12\x13\n\x0fTOKEN_KIND_WORD\x10\x01\x12\x15\n\x11TOKEN_KIND_NUMBER\x10\x02\x12\x14\n\x10TOKEN_KIND_LATIN\x10\x03\x12\x1a\n\x16TOKEN_KIND_PUNCTUATION\x10\x04\x12\x12\n\x0eTOKEN_KIND_URL\x10\x05\x12\x14\n\x10TOKEN_KIND_EMAIL\x10\x06\x12\x16\n\x12TOKEN_KIND_MENTION\x10\x07\x12\x17\n\x13TOKEN_KIND_EMOTICON\x10\x08\x12\x14\n\x10TOKEN_KIND_EMOJI\x10\t\x12\x14\n\x10TOKEN_KIND_TOPIC\x10\n\x12\x15\n\x11TOKEN_KIND_MARKUP\x10\x0b\x32\xf1\x01\n\x10SegmenterService\x12@\n\x07Segment\x12\x19.weiseg.v1.SegmentRequest\x1a\x1a.weiseg.v1.SegmentResponse\x12V\n\rSegmentStream\x12\x1f.weiseg.v1.SegmentStreamRequest\x1a .weiseg.v1.SegmentStreamResponse(\x01\x30\x01\x12\x43\n\x08GetModel\x12\x1a.weiseg.v1.GetModelRequest\x1a\x1b.weiseg.v1.GetModelResponseB\x14Z\x12weiseg/v1;weisegv1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -44,36 +44,36 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_GETMODELRESPONSE_DICTIONARYVERSIONSENTRY']._serialized_options = b'8\001'
   _globals['_GETMODELRESPONSE_LIMITSENTRY']._loaded_options = None
   _globals['_GETMODELRESPONSE_LIMITSENTRY']._serialized_options = b'8\001'
-  _globals['_OFFSETUNIT']._serialized_start=1660
-  _globals['_OFFSETUNIT']._serialized_end=1773
-  _globals['_TOKENKIND']._serialized_start=1776
-  _globals['_TOKENKIND']._serialized_end=2067
+  _globals['_OFFSETUNIT']._serialized_start=1681
+  _globals['_OFFSETUNIT']._serialized_end=1794
+  _globals['_TOKENKIND']._serialized_start=1797
+  _globals['_TOKENKIND']._serialized_end=2088
   _globals['_DICTIONARYENTRY']._serialized_start=40
   _globals['_DICTIONARYENTRY']._serialized_end=152
   _globals['_SEGMENTREQUEST']._serialized_start=155
-  _globals['_SEGMENTREQUEST']._serialized_end=554
-  _globals['_SEGMENTREQUEST_RULESENTRY']._serialized_start=510
-  _globals['_SEGMENTREQUEST_RULESENTRY']._serialized_end=554
-  _globals['_SEGMENTRESPONSE']._serialized_start=557
-  _globals['_SEGMENTRESPONSE']._serialized_end=931
-  _globals['_SEGMENTRESPONSE_DICTIONARYVERSIONSENTRY']._serialized_start=874
-  _globals['_SEGMENTRESPONSE_DICTIONARYVERSIONSENTRY']._serialized_end=931
-  _globals['_SEGMENTSTREAMREQUEST']._serialized_start=933
-  _globals['_SEGMENTSTREAMREQUEST']._serialized_end=997
-  _globals['_SEGMENTSTREAMRESPONSE']._serialized_start=999
-  _globals['_SEGMENTSTREAMRESPONSE']._serialized_end=1065
-  _globals['_GETMODELREQUEST']._serialized_start=1067
-  _globals['_GETMODELREQUEST']._serialized_end=1099
-  _globals['_GETMODELRESPONSE']._serialized_start=1102
-  _globals['_GETMODELRESPONSE']._serialized_end=1658
-  _globals['_GETMODELRESPONSE_DEVSCORESENTRY']._serialized_start=1458
-  _globals['_GETMODELRESPONSE_DEVSCORESENTRY']._serialized_end=1506
-  _globals['_GETMODELRESPONSE_RULESENTRY']._serialized_start=510
-  _globals['_GETMODELRESPONSE_RULESENTRY']._serialized_end=554
-  _globals['_GETMODELRESPONSE_DICTIONARYVERSIONSENTRY']._serialized_start=874
-  _globals['_GETMODELRESPONSE_DICTIONARYVERSIONSENTRY']._serialized_end=931
-  _globals['_GETMODELRESPONSE_LIMITSENTRY']._serialized_start=1613
-  _globals['_GETMODELRESPONSE_LIMITSENTRY']._serialized_end=1658
-  _globals['_SEGMENTERSERVICE']._serialized_start=2070
-  _globals['_SEGMENTERSERVICE']._serialized_end=2311
+  _globals['_SEGMENTREQUEST']._serialized_end=575
+  _globals['_SEGMENTREQUEST_RULESENTRY']._serialized_start=531
+  _globals['_SEGMENTREQUEST_RULESENTRY']._serialized_end=575
+  _globals['_SEGMENTRESPONSE']._serialized_start=578
+  _globals['_SEGMENTRESPONSE']._serialized_end=952
+  _globals['_SEGMENTRESPONSE_DICTIONARYVERSIONSENTRY']._serialized_start=895
+  _globals['_SEGMENTRESPONSE_DICTIONARYVERSIONSENTRY']._serialized_end=952
+  _globals['_SEGMENTSTREAMREQUEST']._serialized_start=954
+  _globals['_SEGMENTSTREAMREQUEST']._serialized_end=1018
+  _globals['_SEGMENTSTREAMRESPONSE']._serialized_start=1020
+  _globals['_SEGMENTSTREAMRESPONSE']._serialized_end=1086
+  _globals['_GETMODELREQUEST']._serialized_start=1088
+  _globals['_GETMODELREQUEST']._serialized_end=1120
+  _globals['_GETMODELRESPONSE']._serialized_start=1123
+  _globals['_GETMODELRESPONSE']._serialized_end=1679
+  _globals['_GETMODELRESPONSE_DEVSCORESENTRY']._serialized_start=1479
+  _globals['_GETMODELRESPONSE_DEVSCORESENTRY']._serialized_end=1527
+  _globals['_GETMODELRESPONSE_RULESENTRY']._serialized_start=531
+  _globals['_GETMODELRESPONSE_RULESENTRY']._serialized_end=575
+  _globals['_GETMODELRESPONSE_DICTIONARYVERSIONSENTRY']._serialized_start=895
+  _globals['_GETMODELRESPONSE_DICTIONARYVERSIONSENTRY']._serialized_end=952
+  _globals['_GETMODELRESPONSE_LIMITSENTRY']._serialized_start=1634
+  _globals['_GETMODELRESPONSE_LIMITSENTRY']._serialized_end=1679
+  _globals['_SEGMENTERSERVICE']._serialized_start=2091
+  _globals['_SEGMENTERSERVICE']._serialized_end=2332
 # @@protoc_insertion_point(module_scope)

@@ -76,7 +76,7 @@ class _TokenKindEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_TokenKind.V
     TOKEN_KIND_TOPIC: _TokenKind.ValueType  # 10
     """Either mark of a #topic#."""
     TOKEN_KIND_MARKUP: _TokenKind.ValueType  # 11
-    """An HTML entity or tag, such as &nbsp; or <br>."""
+    """An HTML entity or tag, such as &nbsp; or <br>. Sent only if the request sets markup_kind."""
 
 class TokenKind(_TokenKind, metaclass=_TokenKindEnumTypeWrapper):
     """What a token is."""
@@ -104,7 +104,7 @@ TOKEN_KIND_EMOJI: TokenKind.ValueType  # 9
 TOKEN_KIND_TOPIC: TokenKind.ValueType  # 10
 """Either mark of a #topic#."""
 TOKEN_KIND_MARKUP: TokenKind.ValueType  # 11
-"""An HTML entity or tag, such as &nbsp; or <br>."""
+"""An HTML entity or tag, such as &nbsp; or <br>. Sent only if the request sets markup_kind."""
 Global___TokenKind: _TypeAlias = TokenKind  # noqa: Y015
 
 @_typing.final
@@ -187,6 +187,7 @@ class SegmentRequest(_message.Message):
     INCLUDE_TAGS_FIELD_NUMBER: _builtins.int
     INCLUDE_POSITIONS_FIELD_NUMBER: _builtins.int
     INCLUDE_TERMS_FIELD_NUMBER: _builtins.int
+    MARKUP_KIND_FIELD_NUMBER: _builtins.int
     include_words: _builtins.bool
     """Send the words as well as their offsets. Default: false."""
     include_confidences: _builtins.bool
@@ -205,6 +206,8 @@ class SegmentRequest(_message.Message):
     """Send each token's position and position length, for phrase queries in a search index. Default: false."""
     include_terms: _builtins.bool
     """Send each token's folded form, for a search index. Default: false."""
+    markup_kind: _builtins.bool
+    """Send TOKEN_KIND_MARKUP, which clients of release 0.1.0 do not know. Default: such tokens are punctuation."""
     @_builtins.property
     def texts(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """At most 10,000 texts, and 1,000,000 characters in all. An empty text has no words."""
@@ -236,10 +239,11 @@ class SegmentRequest(_message.Message):
         include_tags: _builtins.bool = ...,
         include_positions: _builtins.bool = ...,
         include_terms: _builtins.bool = ...,
+        markup_kind: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["dictionaries", b"dictionaries", "include_confidences", b"include_confidences", "include_positions", b"include_positions", "include_tags", b"include_tags", "include_terms", b"include_terms", "include_words", b"include_words", "model", b"model", "offset_unit", b"offset_unit", "rules", b"rules", "search", b"search", "texts", b"texts", "user_words", b"user_words"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["dictionaries", b"dictionaries", "include_confidences", b"include_confidences", "include_positions", b"include_positions", "include_tags", b"include_tags", "include_terms", b"include_terms", "include_words", b"include_words", "markup_kind", b"markup_kind", "model", b"model", "offset_unit", b"offset_unit", "rules", b"rules", "search", b"search", "texts", b"texts", "user_words", b"user_words"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -7,7 +7,7 @@ from prometheus_client import Counter
 
 from weiseg.data.tokens import Offsets
 from weiseg.segmenter import Segmenter
-from weiseg.v1.segmenter_pb2 import SegmentResponse
+from weiseg.v1.segmenter_pb2 import TOKEN_KIND_MARKUP, TOKEN_KIND_PUNCTUATION, SegmentResponse
 from weiseg.wire.columns import Columns
 
 _UNITS = Counter("weiseg_segmenter_units", "Units of text that were segmented")
@@ -26,6 +26,7 @@ class Options(NamedTuple):
     positions: bool = False
     terms: bool = False
     tags: bool = False
+    markup_kind: bool = False
 
 
 def answer_together(options: Options, calls: list[list[str]]) -> list[Columns]:
@@ -43,10 +44,13 @@ def answer_together(options: Options, calls: list[list[str]]) -> list[Columns]:
     )
     _UNITS.inc(spans.unit_count)
     _LSTM_UNITS.inc(spans.lstm_units)
+    kinds = spans.kinds + 1  # TokenKind is KINDS after its zero value
+    if not options.markup_kind:
+        kinds[kinds == TOKEN_KIND_MARKUP] = TOKEN_KIND_PUNCTUATION
     columns: dict[str, Any] = {
         "starts": spans.starts,
         "ends": spans.ends,
-        "kinds": spans.kinds + 1,  # TokenKind is KINDS after its zero value
+        "kinds": kinds,
         "words": spans.words if options.words else None,
         "confidences": spans.confidences,
         "positions": spans.positions,

@@ -66,6 +66,7 @@ class SegmenterServicer:
             positions=request.include_positions,
             terms=request.include_terms,
             tags=request.include_tags,
+            markup_kind=request.markup_kind,
         )
         reply = await self._batcher.segment(options, texts, size + len(texts), seconds_left)
         if named:
