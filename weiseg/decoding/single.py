@@ -80,7 +80,10 @@ def _segment(
     has_doubts = len(drafted.windows) > 0
     if has_doubts and not len(lstm_scores):
         inputs, lengths = lstm.embed(engines[0].weights.lstm_rows, drafted.encoded, drafted.windows)
-        doubts = inputs, lengths, int(lengths.sum())
+        lstm_units = 0
+        for length in lengths:  # `sum` would make loading this kernel import 25 MB of numba
+            lstm_units += length
+        doubts = inputs, lengths, lstm_units
     else:
         if has_doubts:
             lstm.mix(drafted.scores, lstm_scores, drafted.windows, engines[0].weights.lstm_weight)
