@@ -27,12 +27,12 @@ def edit_manifest(folder, change):
     (folder / "manifest.json").write_text(json.dumps(manifest))
 
 
-@pytest.mark.parametrize("version", [1, 2])
+@pytest.mark.parametrize("version", ["1", "1-fast", "2"])
 def test_a_bundle_of_each_format_gives_the_scores_that_it_always_gave(version):
     stored = FORMAT_1.with_name(f"bundle-format-{version}")
     expected = json.loads(stored.with_suffix(".json").read_text())
     segmenter = Segmenter.load(stored)
-    assert segmenter.bundle.manifest.format_version == version
+    assert segmenter.bundle.manifest.format_version == int(version[0])
     assert segmenter.bundle.id == expected["id"]
     for scorer in ("network", "crf"):
         np.testing.assert_allclose(
