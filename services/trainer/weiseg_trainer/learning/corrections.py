@@ -24,8 +24,8 @@ _TRUST = 0.6
 _VARIANCES = np.where(np.arange(TEMPLATES) == PAIR, 6.0, 2.0)
 """How large each template's weights are expected to be, squared."""
 RELIABLE = 0.5
-_BY_AGREEMENT, _BY_SURPRISE = ((0.3, 0.65), (0.2, 1.0)), ((2.5, 4.0), (0.2, 1.0))
-_ASSUMED_AGREEMENTS, _ASSUMED_SURPRISE = 2, 5.0
+_BY_AGREEMENT, _BY_SURPRISE = ((0.3, 0.65), (0.2, 1.0)), ((3.5, 5.0), (0.2, 1.0))
+_ASSUMED_CASES, _ASSUMED_SURPRISE = 2, 6.0
 """A few labels are believed: these stand in for the evidence that they lack."""
 _SURE_MARGIN, _VERY_SURE_MARGIN = 3.0, 5.0
 _REACH_PENALTY, _PENALTY_FADES_AT = 70.0, 40
@@ -104,11 +104,11 @@ def _reliability(labelled: _Gaps) -> float:
     counts, corrected = np.bincount(contexts), np.bincount(contexts, labelled.wrong)
     recurs = (counts > 1) & (corrected > 0)
     repeated = (corrected[recurs] - 1) / (counts[recurs] - 1)
-    agreement = (repeated.sum() + _ASSUMED_AGREEMENTS) / (len(repeated) + _ASSUMED_AGREEMENTS)
+    agreement = (repeated.sum() + _ASSUMED_CASES) / (len(repeated) + _ASSUMED_CASES)
 
     sure = labelled.at(np.abs(labelled.margins) > _SURE_MARGIN)
     expected = (1 / (1 + np.exp(np.abs(sure.margins)))).sum()
-    surprise = (sure.wrong.sum() + _ASSUMED_SURPRISE) / (expected + 1)
+    surprise = (sure.wrong.sum() + _ASSUMED_CASES * _ASSUMED_SURPRISE) / (expected + _ASSUMED_CASES)
     return float(min(np.interp(agreement, *_BY_AGREEMENT), np.interp(surprise, *_BY_SURPRISE)))
 
 
