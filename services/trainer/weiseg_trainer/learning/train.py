@@ -92,7 +92,7 @@ def _continue(
         taught = teach(gold, raw, student, recipe, Cache(recipe.cache_dir), report)
         corrections = learn_corrections(model, labels, sample, taught)
     message = f"{len(corrections['keys']):,} weights and {len(words):,} words from {len(labels):,} labels"
-    if reliability(model, labels) < RELIABLE:
+    if not retrains and reliability(model, labels) < RELIABLE:
         message += "; most corrections look like close calls, so those hold only in their own context"
     report(Progress("corrections", message, 1.0))
     return draft.with_parts({"corrections": pack_arrays(corrections)}), dev

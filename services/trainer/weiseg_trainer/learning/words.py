@@ -24,7 +24,8 @@ _GUESS_HOLDS = 1.0
 
 def learn_words(model: Segmenter, labels: Sequence[Sentence], given: Sequence[Entry]) -> list[Entry]:
     """The model's entries and the labels' words, less those that would break a label, and then `given`."""
-    is_reliable = reliability(model, labels) >= RELIABLE
+    # A model with no word lists gains from any word.
+    is_reliable = model.tables.word_classes == 1 or reliability(model, labels) >= RELIABLE
     found = [*map(Entry, _weak_words(model, labels, is_reliable)), *learned_words(model.bundle)]
     entries = {fold(entry.word): entry for entry in found}
     for word in _breaking_words(model.with_options([Dictionary(entries.values())]), labels):
