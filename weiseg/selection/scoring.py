@@ -95,7 +95,8 @@ class SampleScorer:
         if weighted := strategies.is_weighted(settings):
             units, words, margins = self.segmenter.margins(texts)
             uncertainties = coverage.doubts(units, words, margins, self.segmenter.tables.word_classes > 1)
-            cuts = np.tanh(margins / 2) / 2 + np.float32(0.5)  # the logistic function, safe at infinity
+            # The logistic function, in a form that is safe at infinity.
+            cuts = ((np.tanh(margins / 2) + 1) / 2).astype(np.float32)
             wanted = uncertainties > 0
         else:
             units, marginals = self.segmenter.analyse(texts, scorer=settings.scorer)
