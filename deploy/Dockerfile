@@ -1,5 +1,5 @@
 # From the root of the checkout, for TARGET in segmenter, selector and trainer:
-#   docker build --file deploy/Dockerfile --target TARGET --tag weiseg-TARGET:0.1.0 .
+#   docker build --file deploy/Dockerfile --target TARGET --tag weiseg-TARGET:0.2.0 .
 ARG PYTHON_IMAGE=python:3.11-slim-bookworm
 
 FROM $PYTHON_IMAGE AS base-packages
