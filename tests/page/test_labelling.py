@@ -117,7 +117,8 @@ def test_other_languages_are_corrected_as_they_are_shown(start, visit, tmp_path,
 
 
 def test_quick_mode_asks_only_the_questions_and_saves_a_partial_label(work_on, new_pool, selector, labels):
-    pool = new_pool(uncertain_above=0.8)
+    # The default strategy would ask about every gap, since the tiny model is sure of none.
+    pool = new_pool(strategy="max", uncertain_above=0.8)
     [sample] = selector.select(1, pool, preview=True).samples
     questions = [gap.offset for gap in sample.gaps if gap.uncertain]
     page = work_on(pool)
