@@ -17,7 +17,7 @@ from weiseg.v1.segmenter_pb2 import SegmentRequest
 
 SECONDS = 4
 DEADLINE_SECONDS = 2
-LOADS = (0.25, 0.5, 0.75, 0.9, 1.0, 1.25, 1.5, 2.0)
+LOADS = (0.25, 0.5, 0.75, 0.9, 1.0, 1.25, 1.5, 2.0, 3.0)
 POSTS_PER_CALL = 500
 POSTS_PER_DAY = 100_000_000
 PEAK_FACTOR, HEADROOM = 5, 0.6

@@ -118,7 +118,7 @@ def main():
     parser.add_argument("--rounds", type=int, default=5)
     options = parser.parse_args()
     sentences = [sentence.text for sentence in gold(options.data, "nlpcc2016", "dev")]
-    corpora = {"nlpcc2016": sentences * 15, "weibo-stream": posts(options.data, 30_000)}
+    corpora = {"nlpcc2016": sentences * 45, "weibo-stream": posts(options.data, 150_000)}
     segmenter = Segmenter.load(options.model)
     segmenter.warm_up()
     ours, theirs = multiprocessing.Pipe()

@@ -102,8 +102,10 @@ def write_named_files():
 
 @pytest.mark.parametrize("name", ["README.md", "docs/segmenting.md", "docs/selecting.md", "docs/training.md"])
 def test_the_commands_of_the_guides_run(name, start, tmp_path, monkeypatch):
-    """But for `serve`, which never returns, and a teacher, which is a download."""
-    commands = [words for words in commands_of(ROOT / name) if not {"serve", "--teacher"} & set(words)]
+    """But for `serve` and `annotate`, which never return, and a teacher, which is a download."""
+    commands = [
+        words for words in commands_of(ROOT / name) if not {"serve", "annotate", "--teacher"} & set(words)
+    ]
     server = start(Server) if any("--server" in words for words in commands) else None
     example = example_corpus()
     monkeypatch.setattr(training, "example_corpus", lambda: example._replace(train=example.train[::100]))

@@ -105,7 +105,7 @@ class Segmenter:
     def cut(self, text: str, search: bool = False) -> list[str]:
         """The words of a text. `search` adds the other words that a query for it may have."""
         if decoder := self._single_for(text, search):
-            return decoder.words(text, bool(search))
+            return decoder.words(text, search)
         return self._tokens((text,), search).flat_words()
 
     def cut_batch(self, texts: Iterable[str], search: bool = False) -> list[list[str]]:
@@ -269,7 +269,7 @@ class Segmenter:
         """The columns that are asked for, and any others that come at no cost."""
         decoder = self._single_for(texts[0], search) if len(texts) == 1 and not confidence else None
         if decoder and (offsets == "codepoint" or (offsets == "utf16" and not _ASTRAL.search(texts[0]))):
-            return decoder.spans(texts[0], bool(search))
+            return decoder.spans(texts[0], search)
         decoded = self._decoder.decode(texts)
         own = decoded.tokens(search)
         tokens, rows = with_handle_words(self._decoder, own) if search else (own, slice(None))

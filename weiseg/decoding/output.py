@@ -1,5 +1,6 @@
 """Turns a decided cut into tokens: their strings, offsets, kinds and confidences."""
 
+from codecs import utf_32_le_decode
 from typing import NamedTuple
 
 import numpy as np
@@ -14,7 +15,7 @@ from weiseg.kernels.keytable import EMPTY, extend
 from weiseg.model.lattice import B, E, M, S
 from weiseg.text import shapes
 from weiseg.text.gaps import CUT
-from weiseg.text.scan import Units, text_of
+from weiseg.text.scan import Units
 
 NEWLINE = ord("\n")
 NO_EXTRAS = np.zeros(0, np.uint32)
@@ -81,7 +82,7 @@ def tokens_of(units: Units, margins: Floats) -> Tokens:
 
 def split_words(written: Codes) -> list[str]:
     """Splitting one string makes words far faster than a slice for each. No token holds a line break."""
-    words = text_of(written).split("\n")
+    words = utf_32_le_decode(written, "surrogatepass", True)[0].split("\n")  # type: ignore[arg-type]
     words.pop()
     return words
 

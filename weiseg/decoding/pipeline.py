@@ -100,7 +100,8 @@ def decide(engines: Sequence[Engine], drafted: Draft, is_rescored: bool) -> Deci
                 scores[unit, lattice.E] + change,
                 scores[unit, lattice.S] + change,
             )
-    cut, matches = Cut(margins, units.gaps.copy()), np.empty((0, 4), np.int32)
+    has_entries = len(engine.learned_words) + len(engine.dictionaries) > 0
+    cut, matches = Cut(margins, units.gaps.copy() if has_entries else units.gaps), np.empty((0, 4), np.int32)
     for dictionaries in (engine.learned_words, engine.dictionaries):
         matches = (
             find_matches(dictionaries, engine.entry_characters, units) if len(dictionaries) else matches[:0]

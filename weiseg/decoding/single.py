@@ -28,35 +28,35 @@ _Result = tuple[Codes | None, _Columns | None, tuple[Floats, Ints, int] | None]
 
 
 class SingleDecoder:
-    """Its kernel checks no types, so each text must be a str and each flag a bool."""
+    """Its kernel checks no types, so each text must be a str."""
 
     def __init__(self, decoder: Decoder, latin_is_word: bool) -> None:
-        self._engines, self._lstm, self._latin_is_word = decoder.engines, decoder.model.lstm, latin_is_word
+        self._engines, self._latin_is_word = decoder.engines, latin_is_word
+        if decoder.model.lstm:  # a model without one has no doubts
+            self._run_lstm = decoder.model.lstm.run
         self._kernel: Callable[..., Any] = without_type_checks(
             _segment, self._engines, _NO_SCORES, b"", False, False, False
         )
 
     def words(self, text: str, for_search: bool) -> list[str]:
-        return output.split_words(self._run(text, for_search, False)[0])
+        encoded = text.encode("utf-32", "surrogatepass")
+        written, _, doubts = self._kernel(self._engines, _NO_SCORES, encoded, for_search, False, False)
+        if doubts:
+            scores = self._run_lstm(doubts[0], doubts[1])
+            written, _, _ = self._kernel(self._engines, scores, encoded, for_search, False, False)
+        return output.split_words(written)
 
     def spans(self, text: str, for_search: bool) -> Spans:
         """With words and positions, and with offsets in code points."""
-        written, (bounds, starts, ends, kinds, *positions, unit_count), lstm_units = self._run(
-            text, for_search, True
-        )
-        words = output.split_words(written)
+        options = text.encode("utf-32", "surrogatepass"), for_search, True, self._latin_is_word
+        written, columns, doubts = self._kernel(self._engines, _NO_SCORES, *options)
+        if doubts:
+            written, columns, _ = self._kernel(self._engines, self._run_lstm(doubts[0], doubts[1]), *options)
+        bounds, starts, ends, kinds, *positions, unit_count = columns
+        words, lstm_units = output.split_words(written), doubts[2] if doubts else 0
         return Spans._make(
             (bounds, starts, ends, kinds, None, words, *positions, None, unit_count, lstm_units)
         )
-
-    def _run(self, text: str, for_search: bool, describes: bool) -> tuple[Codes, Any, int]:
-        options = text.encode("utf-32", "surrogatepass"), for_search, describes, self._latin_is_word
-        written, columns, doubts = self._kernel(self._engines, _NO_SCORES, *options)
-        if doubts and self._lstm:
-            inputs, lengths, lstm_units = doubts
-            written, columns, _ = self._kernel(self._engines, self._lstm.run(inputs, lengths), *options)
-            return written, columns, lstm_units
-        return written, columns, 0
 
 
 @kernel
