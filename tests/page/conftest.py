@@ -12,6 +12,7 @@ from weiseg.client.selector import SelectorClient
 from weiseg.client.trainer import TrainerClient
 from weiseg.data.sentence import Sentence
 from weiseg.errors import NotFoundError
+from weiseg.model.bundle import Bundle
 from weiseg.selection.settings import Settings
 from weiseg.wire.selector import annotation_message, sentence_of
 
@@ -68,7 +69,7 @@ def pool_with_new_words(new_pool, selector, trainer):
     """Its channel serves `zh`, since the tiny model knows too little to tell which words are new."""
     trainer.promote("zh", "words")
     pool = new_pool(posts_with_new_words(), channel="words")
-    eventually(lambda: len(selector.discover(3, pool).words) == 3)
+    eventually(lambda: selector.discover(3, pool).model_id == Bundle.open("zh").id)
     return pool
 
 
