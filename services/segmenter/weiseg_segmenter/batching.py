@@ -16,6 +16,8 @@ from weiseg_segmenter.answering import Options, answer_together
 BATCH_CHARACTERS = 1 << 16
 INLINE_SECONDS = 0.01
 """Work up to this long runs on the event loop: the trip to a thread would cost more than it frees."""
+SHARED_INLINE_SECONDS = 0.001
+"""The same when several calls wait. More may be behind them, and a busy loop cannot refuse those."""
 _TIMED_CHARACTERS = 4096
 """A smaller batch says little about the time that a character takes."""
 
@@ -86,7 +88,8 @@ class Batcher:
             self._loop.call_soon(self._start)
 
     def _start(self) -> None:
-        if self._waiting_size() * self._seconds_per_character <= INLINE_SECONDS:
+        limit = INLINE_SECONDS if len(self._waiting) == 1 else SHARED_INLINE_SECONDS
+        if self._waiting_size() * self._seconds_per_character <= limit:
             self._deliver(*self._run_batch())
             self._schedule()
         else:
