@@ -104,8 +104,12 @@ class Segmenter:
 
     def cut(self, text: str, search: bool = False) -> list[str]:
         """The words of a text. `search` adds the other words that a query for it may have."""
-        if decoder := self._single_for(text, search):
-            return decoder.words(text, search)
+        if decoder := self._single_for(text):
+            return (
+                decoder.words_with_handles(text)
+                if search and _has_handle(text)
+                else decoder.words(text, search)
+            )
         return self._tokens((text,), search).flat_words()
 
     def cut_batch(self, texts: Iterable[str], search: bool = False) -> list[list[str]]:
@@ -248,10 +252,8 @@ class Segmenter:
             weights = weights._replace(corrections=NO_CORRECTIONS)
         return Decoder(self._model, weights, self._scanner, [self._learned_words] * learned, dictionaries)
 
-    def _single_for(self, text: str, search: bool) -> single.SingleDecoder | None:
-        if not isinstance(text, str) or len(text) > single.MAX_CHARACTERS:
-            return None
-        return None if search and ("@" in text or "＠" in text) else self._single_decoder
+    def _single_for(self, text: str) -> single.SingleDecoder | None:
+        return self._single_decoder if isinstance(text, str) and len(text) <= single.MAX_CHARACTERS else None
 
     def _tokens(self, texts: Sequence[str], search: bool) -> output.Tokens:
         tokens = self._decoder.decode(texts).tokens(search)
@@ -267,15 +269,16 @@ class Segmenter:
         positions: bool = False,
     ) -> Spans:
         """The columns that are asked for, and any others that come at no cost."""
-        decoder = self._single_for(texts[0], search) if len(texts) == 1 and not confidence else None
-        if decoder and (offsets == "codepoint" or (offsets == "utf16" and not _ASTRAL.search(texts[0]))):
-            return decoder.spans(texts[0], search)
+        if len(texts) == 1 and (decoder := self._single_for(text := texts[0])):
+            counts_code_points = offsets == "codepoint" or (offsets == "utf16" and not _ASTRAL.search(text))
+            if counts_code_points and not (search and _has_handle(text)):
+                return decoder.spans(text, search, confidence)
         decoded = self._decoder.decode(texts)
         own = decoded.tokens(search)
         tokens, rows = with_handle_words(self._decoder, own) if search else (own, slice(None))
         columns: dict[str, Any] = {"unit_count": len(own.units.gaps), "lstm_units": decoded.lstm_units()}
         if confidence:
-            columns["confidences"] = output.confidences(own, decoded.marginals())[rows]
+            columns["confidences"] = output.confidences(own.firsts, own.lasts, decoded.marginals())[rows]
         if positions:
             columns["positions"], columns["position_lengths"] = (each[rows] for each in positions_of(own))
         return tokens.spans(offsets, self._latin_is_word, words)._replace(**columns)
@@ -289,6 +292,10 @@ class Segmenter:
             return [work(chunk) for chunk in chunks]
         with ThreadPoolExecutor(self.threads) as pool:
             return list(pool.map(work, chunks))
+
+
+def _has_handle(text: str) -> bool:
+    return "@" in text or "＠" in text
 
 
 def _in_chunks(texts: Sequence[str]) -> Iterator[Sequence[str]]:

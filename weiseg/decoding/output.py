@@ -215,9 +215,8 @@ def describe(tokens: Tokens, latin_is_word: bool) -> tuple[Ints, Ints, Bytes]:
 
 
 @kernel
-def confidences(tokens: Tokens, marginals: Floats) -> Floats:
+def confidences(firsts: Ints, lasts: Ints, marginals: Floats) -> Floats:
     """The lowest marginal among the tags that a token gives its units."""
-    firsts, lasts = tokens.firsts, tokens.lasts
     result = np.empty(len(firsts), np.float32)
     for token in range(len(firsts)):
         first, last = firsts[token], lasts[token]

@@ -16,14 +16,14 @@ from weiseg.decoding.pipeline import Engine, decide, draft
 from weiseg.kernels.arrays import Bytes, Codes, Floats, Ints
 from weiseg.kernels.compiling import kernel
 from weiseg.kernels.resident import borrowed, keep_alive, without_type_checks
-from weiseg.model import lstm
+from weiseg.model import lattice, lstm
 
 MAX_CHARACTERS = 400
 """A longer text goes as a batch, where its windows need less padding."""
 
 _NO_SCORES = np.zeros((0, 4), np.float32)
 
-_Columns = tuple[Ints, Ints, Ints, Bytes, Ints, Ints, int]
+_Columns = tuple[Ints, Ints, Ints, Bytes, Ints, Ints, Floats, Bytes]
 _Result = tuple[Codes | None, _Columns | None, tuple[Floats, Ints, int] | None]
 
 
@@ -46,16 +46,31 @@ class SingleDecoder:
             written, _, _ = self._kernel(self._engines, scores, encoded, for_search, False, False)
         return output.split_words(written)
 
-    def spans(self, text: str, for_search: bool) -> Spans:
+    def words_with_handles(self, text: str) -> list[str]:
+        """Search mode's words, with each handle followed by those of its name."""
+        spans, words = self.spans(text, True, False), []
+        for word, kind, length in zip(
+            spans.words or (), spans.kind_names(), np.asarray(spans.position_lengths).tolist(), strict=True
+        ):
+            words += [word, *self.words(word[1:], True)] if kind == "mention" and length == 1 else [word]
+        return words
+
+    def spans(self, text: str, for_search: bool, confidence: bool) -> Spans:
         """With words and positions, and with offsets in code points."""
         options = text.encode("utf-32", "surrogatepass"), for_search, True, self._latin_is_word
         written, columns, doubts = self._kernel(self._engines, _NO_SCORES, *options)
         if doubts:
             written, columns, _ = self._kernel(self._engines, self._run_lstm(doubts[0], doubts[1]), *options)
-        bounds, starts, ends, kinds, *positions, unit_count = columns
+        bounds, starts, ends, kinds, firsts, sizes, scores, gaps = columns
+        confidences = None
+        if confidence:
+            marginals = lattice.marginals(
+                scores, gaps, np.array([0, len(gaps)], np.int32), lattice.NO_TRANSITIONS
+            )
+            confidences = output.confidences(firsts, firsts + sizes - 1, marginals)
         words, lstm_units = output.split_words(written), doubts[2] if doubts else 0
         return Spans._make(
-            (bounds, starts, ends, kinds, None, words, *positions, None, unit_count, lstm_units)
+            (bounds, starts, ends, kinds, confidences, words, firsts, sizes, None, len(gaps), lstm_units)
         )
 
 
@@ -68,7 +83,7 @@ def _segment(
     describes: bool,
     latin_is_word: bool,
 ) -> _Result:
-    """The words, a line each, and if `describes` is set also their offsets, kinds and positions.
+    """The words, a line each, and if `describes` is set also their columns and their lattice.
 
     A text that has doubts and no `lstm_scores` yet gets only the LSTM's input instead.
     """
@@ -94,6 +109,15 @@ def _segment(
         if describes:
             starts, ends, kinds = output.describe(tokens, latin_is_word)
             positions, sizes = terms.positions_of(tokens)
-            columns = tokens.bounds, starts, ends, kinds, positions, sizes, len(drafted.units.gaps)
+            columns = (
+                tokens.bounds,
+                starts,
+                ends,
+                kinds,
+                positions,
+                sizes,
+                owner.scores,
+                decision.cut.gaps.copy(),
+            )
     keep_alive(owner)
     return written, columns, doubts
