@@ -38,7 +38,7 @@ def plot(scores, speeds, ours):
         colour = "#c2410c" if name in ours else "#475569"
         point = speeds[name], scores[name]
         axes.scatter(*point, s=55, edgecolors=colour, color=colour if shipped else "white")
-        offset = (0, -14 if shipped else 6)  # a shipped model lies just under its trained twin
+        offset = (0, 7 if shipped else -14)  # a shipped model lies just above its trained twin
         axes.annotate(name, point, offset, textcoords="offset points", ha="center", color=colour, size=9)
     axes.set(
         xscale="log",
