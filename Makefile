@@ -104,7 +104,8 @@ bench: bench-install chromium build/pkuseg/default
 	$(BIN)/python -m benchmarks.analysis $(DATA) --only footprint
 	$(BIN)/python -m benchmarks.new_words $(DATA) speed
 	$(BIN)/python -m benchmarks.page $(DATA)
-	$(BIN)/python -m benchmarks.scaling $(DATA)
+	$(BIN)/python -m benchmarks.scaling $(DATA) --only segmenting --only pool
+	$(BIN)/python -m benchmarks.loop $(DATA) round-time
 	$(BIN)/python -m benchmarks.serving $(DATA)
 	$(BIN)/python -m benchmarks.selector $(DATA)
 	$(BIN)/python -m benchmarks.load $(DATA)
