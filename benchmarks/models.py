@@ -9,8 +9,7 @@ from pathlib import Path
 from benchmarks.common import CORPORA, JIEBA_WORDS, corpus, gold, parser_for, print_table, trained
 from weiseg import Segmenter
 from weiseg.evaluation import evaluate
-from weiseg_trainer.learning.example import example_corpus
-from weiseg_trainer.learning.recipe import Corpus, Recipe
+from weiseg_trainer.learning.recipe import Recipe
 from weiseg_trainer.learning.train import train
 
 BERT, XLM_R = "google-bert/bert-base-chinese", "FacebookAI/xlm-roberta-base"
@@ -49,24 +48,6 @@ def time_default(data):
         )
 
 
-def time_continuing(data):
-    labels, dev, own = (
-        gold(data, "nlpcc2016", "train")[::40][:500],
-        gold(data, "nlpcc2016", "dev"),
-        example_corpus().test,
-    )
-    with tempfile.TemporaryDirectory() as scratch:
-        started = time.perf_counter()
-        bundle = train(Corpus(labels), Recipe(init="zh"), Path(scratch) / "model")
-        seconds = time.perf_counter() - started
-    models = {"zh": (Segmenter.load(), ""), "`--init zh`, 500 labels": (Segmenter(bundle), seconds)}
-    rows = [
-        [name, evaluate(model, dev).f1, evaluate(model, own).f1, took]
-        for name, (model, took) in models.items()
-    ]
-    print_table(["Model", "nlpcc2016 dev", "Its own test set", "Seconds"], rows)
-
-
 def score(data, name, threads):
     source, recipe = MODELS[name]
     make_corpus = partial(with_all_sources if recipe.teacher else with_words, data, source)
@@ -81,10 +62,7 @@ def score(data, name, threads):
 
 
 def main():
-    reports = {
-        "time-default": time_default,
-        "time-continuing": time_continuing,
-    }
+    reports = {"time-default": time_default}
     parser = parser_for(__doc__)
     parser.add_argument("names", nargs="+", choices=[*MODELS, *reports])
     parser.add_argument("--threads", type=int)
