@@ -1,5 +1,6 @@
 """What the clients do for their caller: take pandas and NumPy, retry, and find a server again."""
 
+import asyncio
 from concurrent.futures import ThreadPoolExecutor
 
 import grpc
@@ -11,7 +12,7 @@ from tests.support.network import name_server
 from tests.support.processes import free_port
 from weiseg import Entry
 from weiseg.client import base
-from weiseg.client.segmenter import SegmenterClient, words_of
+from weiseg.client.segmenter import AsyncSegmenterClient, SegmenterClient, words_of
 from weiseg.errors import InvalidInputError, UnavailableError
 from weiseg.v1 import segmenter_pb2 as pb
 from weiseg.v1 import segmenter_pb2_grpc
@@ -74,6 +75,47 @@ def test_the_largest_batch_is_retried():
     finally:
         server.stop(None)
     assert attempts == [MAX_CHARACTERS] * 2
+
+
+class _Echo(segmenter_pb2_grpc.SegmenterServiceServicer):
+    def Segment(self, request, context):
+        return pb.SegmentResponse(words=request.texts)
+
+    def SegmentStream(self, requests, context):
+        return (pb.SegmentStreamResponse() for _ in requests)
+
+
+def test_the_first_call_of_each_kind_reaches_a_server_that_has_come_back():
+    def serve(port):
+        server = grpc.server(ThreadPoolExecutor(2))
+        segmenter_pb2_grpc.add_SegmenterServiceServicer_to_server(_Echo(), server)
+        port = server.add_insecure_port(f"127.0.0.1:{port}")
+        server.start()
+        return server, port
+
+    async def check():
+        server, port = serve(0)
+        address = f"127.0.0.1:{port}"
+        with SegmenterClient(address) as unary, SegmenterClient(address) as streaming:
+            async with AsyncSegmenterClient(address) as awaited:
+
+                async def stream_awaited():
+                    return [reply async for reply in awaited.segment_stream([["好"]])]
+
+                assert unary.cut("好") == streaming.cut("好") == await awaited.cut("好")
+                server.stop(None).wait()
+                await asyncio.sleep(3)  # each channel fails to reconnect, and waits longer each time
+                server, _ = serve(port)
+                try:
+                    return await asyncio.gather(
+                        asyncio.to_thread(unary.cut, "好"),
+                        asyncio.to_thread(list, streaming.segment_stream([["好"]])),
+                        stream_awaited(),
+                    )
+                finally:
+                    server.stop(None)
+
+    assert [len(result) for result in asyncio.run(check())] == [1, 1, 1]
 
 
 @pytest.mark.parametrize("host", ["127.0.0.1", "localhost", "dns:///localhost"])

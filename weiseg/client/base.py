@@ -7,6 +7,7 @@ or `streaming`. Mixed with `Client` they block; mixed with `AsyncClient` they ar
 import asyncio
 import queue
 from collections.abc import AsyncIterable, AsyncIterator, Awaitable, Callable, Iterable, Iterator
+from contextlib import suppress
 from functools import wraps
 from time import monotonic
 from typing import Any, Concatenate, Generic, ParamSpec, Self, TypeVar, overload
@@ -16,7 +17,7 @@ from google.protobuf.descriptor import ServiceDescriptor
 from google.protobuf.message import Message
 from google.protobuf.message_factory import GetMessageClass
 
-from weiseg.wire.connection import Connection, call_shape
+from weiseg.wire.connection import HEALTH_SERVICE, Connection, call_shape
 from weiseg.wire.failures import from_rpc_error, is_unreachable
 
 P = ParamSpec("P")
@@ -25,7 +26,7 @@ Blocking = TypeVar("Blocking")
 Awaited = TypeVar("Awaited")
 Item = TypeVar("Item")
 
-_REOPEN_SECONDS = 1.0
+_REOPEN_SECONDS, _CONNECT_SECONDS = 1.0, 3.0
 
 
 class _Base:
@@ -50,6 +51,7 @@ class _Base:
             )
             for method in self.service.methods
         }
+        self._check_health = self._channel.unary_unary(f"/{HEALTH_SERVICE}/Check")
 
     def _failure(self, error: BaseException, upload: "_Upload | None" = None) -> BaseException:
         if upload and upload.failure:
@@ -105,14 +107,14 @@ class Client(_Base):
         try:
             if isinstance(request, Message):
                 return send(request, timeout=self.connection.timeout, metadata=self._metadata)
-            upload = _Upload(request)
+            upload = self._upload(request)
             return upload.start(send.future, self._metadata).result()
         except (grpc.RpcError, grpc.FutureCancelledError) as error:
             raise self._failure(error, upload) from None
 
     def stream(self, method: str, request: Message | Iterable[Message]) -> Iterator[Any]:
         """Calls a method that streams its replies. Leaving the loop early cancels the call."""
-        send, upload = self._methods[method], None if isinstance(request, Message) else _Upload(request)
+        send, upload = self._methods[method], None if isinstance(request, Message) else self._upload(request)
         call = upload.start(send, self._metadata) if upload else send(request, metadata=self._metadata)
         try:
             yield from call
@@ -125,6 +127,12 @@ class Client(_Base):
         self, method: str, requests: Iterable[Message], combine: Callable[[list[Any]], Reply]
     ) -> Reply:
         return combine([self.call(method, request) for request in requests])
+
+    def _upload(self, requests: Iterable[Message]) -> _Upload:
+        """An upload cannot be retried. So a call that can goes first, and waits for the connection."""
+        with suppress(grpc.RpcError):
+            self._check_health(b"", timeout=_CONNECT_SECONDS)
+        return _Upload(requests)
 
     def close(self) -> None:
         self._channel.close()
@@ -146,7 +154,7 @@ class AsyncClient(_Base):
         try:
             if isinstance(request, Message):
                 return await send(request, timeout=self.connection.timeout, metadata=self._metadata)
-            upload = _Upload(request)
+            upload = await self._upload(request)
             return await upload.start(send, self._metadata, asynchronous=True)
         except (grpc.RpcError, asyncio.CancelledError) as error:
             raise self._failure(error, upload) from None
@@ -154,7 +162,8 @@ class AsyncClient(_Base):
     async def stream(
         self, method: str, request: Message | Iterable[Message] | AsyncIterable[Message]
     ) -> AsyncIterator[Any]:
-        send, upload = self._methods[method], None if isinstance(request, Message) else _Upload(request)
+        send = self._methods[method]
+        upload = None if isinstance(request, Message) else await self._upload(request)
         call = upload.start(send, self._metadata, True) if upload else send(request, metadata=self._metadata)
         try:
             async for reply in call:
@@ -168,6 +177,11 @@ class AsyncClient(_Base):
         self, method: str, requests: Iterable[Message], combine: Callable[[list[Any]], Reply]
     ) -> Reply:
         return combine([await self.call(method, request) for request in requests])
+
+    async def _upload(self, requests: Iterable[Message] | AsyncIterable[Message]) -> _Upload:
+        with suppress(grpc.RpcError):
+            await self._check_health(b"", timeout=_CONNECT_SECONDS)
+        return _Upload(requests)
 
     async def close(self) -> None:
         await self._channel.close()

@@ -16,6 +16,8 @@ from weiseg.wire import DEFAULT_SERVER, MAX_MESSAGE_BYTES
 KEEPALIVE_OPTIONS = [("grpc.keepalive_time_ms", 30_000), ("grpc.http2.max_pings_without_data", 0)]
 """Both ends ping while a call is open, so that a stream to a vanished machine ends."""
 
+HEALTH_SERVICE = "grpc.health.v1.Health"
+
 _MAX_REPLY_BYTES = 128 << 20
 
 
@@ -59,7 +61,8 @@ class Connection:
             ("grpc.service_config", _service_config(service)),
             ("grpc.max_receive_message_length", _MAX_REPLY_BYTES),
             ("grpc.initial_reconnect_backoff_ms", 100),
-            ("grpc.max_reconnect_backoff_ms", 2000),
+            # Shorter than a call's retries take, so that they reach a server that has just come back.
+            ("grpc.max_reconnect_backoff_ms", 400),
             ("grpc.dns_min_time_between_resolutions_ms", 1000),
             ("grpc.use_local_subchannel_pool", 1),
             # A call that does not fit this buffer is never retried.
@@ -113,7 +116,7 @@ def _service_config(service: ServiceDescriptor) -> str:
     return json.dumps(
         {
             "loadBalancingConfig": [{"round_robin": {}}],
-            "methodConfig": [{"name": retried, "retryPolicy": policy}],
+            "methodConfig": [{"name": [*retried, {"service": HEALTH_SERVICE}], "retryPolicy": policy}],
             "retryThrottling": {"maxTokens": 1000, "tokenRatio": 0.5},
         }
     )
