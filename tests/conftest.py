@@ -4,12 +4,17 @@ import signal
 from contextlib import ExitStack
 
 import pytest
+from hypothesis import HealthCheck, settings
 
 from tests.support.certificates import make_certificates
 from tests.support.processes import Redis, Server
 
 # A run in the background ignores Ctrl-C, and the commands that tests interrupt would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+
+# This check reads the clock, so a busy machine, or the first build of the Unicode tables, would fail it.
+settings.register_profile("untimed", suppress_health_check=[HealthCheck.too_slow])
+settings.load_profile("untimed")
 
 
 @pytest.fixture

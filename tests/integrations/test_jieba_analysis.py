@@ -6,6 +6,7 @@ import logging
 import pickle
 import subprocess
 import sys
+from multiprocessing.pool import ThreadPool
 from operator import attrgetter
 from pathlib import Path
 
@@ -107,7 +108,9 @@ def test_logging_and_version(module):
 
 
 @both
-def test_parallel_mode_gives_the_same_tokens(module):
+def test_parallel_mode_gives_the_same_tokens(module, monkeypatch):
+    # jieba would fork, which can hang or crash a process in which other tests have used gRPC.
+    monkeypatch.setattr("multiprocessing.Pool", ThreadPool)
     text = "今天天气很好 hello\r\n" * (8000 if module is ours else 10)
     alone = module.lcut(text), module.posseg.lcut(text)
     module.enable_parallel(2)

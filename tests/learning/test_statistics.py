@@ -86,7 +86,7 @@ def test_reposts_count_once(count):
 def random_lines():
     chance = random.Random(0)
     alphabet = "天地人日月山水火木金土风雨花草鸟鱼"
-    return list(
+    return sorted(
         {
             "".join(chance.choices(alphabet, [0.7**rank for rank in range(len(alphabet))], k=20))
             for _ in range(2000)

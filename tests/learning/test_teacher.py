@@ -59,6 +59,7 @@ def test_a_teacher_learns_from_the_word_lists(corpus, cache_dir, tiny_encoder):
         Knowledge(replace(corpus, raw=(), words=words), "zh", PRESETS["fast"], cache, print).tables()
         for words in (corpus.words, ())
     )
+    torch.manual_seed(0)
     teacher = Teacher(tiny_encoder, 1, Scanner(), listed)
     teacher.learn(corpus.gold[:20], 0, cache, lambda _: None)
     with_lists = teacher.label(texts)

@@ -21,15 +21,19 @@ def chromium():
         yield playwright.chromium.launch(executable_path=path, args=["--disable-gpu", "--disable-quic"])
 
 
-def wait_for_samples(page, count=5):
-    """Waits until the page has this many samples in hand."""
-    in_hand = "import('./static/store.js').then(store => store.desk().samples.hand.length)"
-    expect(page.locator("#sample .cuts")).to_be_visible()
+def wait_for_store(page, condition):
+    """Waits until a JavaScript expression about the page's `store` is true."""
     for _ in range(600):
-        if page.evaluate(in_hand) >= count:
+        if page.evaluate(f"import('./static/store.js').then(store => {condition})"):
             return
         page.wait_for_timeout(50)
-    raise AssertionError(f"the page has not fetched {count} samples")
+    raise AssertionError(f"still false: {condition}")
+
+
+def wait_for_samples(page, count=5):
+    """Waits until the page has this many samples in hand."""
+    expect(page.locator("#sample .cuts")).to_be_visible()
+    wait_for_store(page, f"store.desk().samples.hand.length >= {count}")
 
 
 def settle(page):

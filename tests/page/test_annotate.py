@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 
 from tests.page.driving import control, expect_shown, figure, press, settle, show, shown, wait_for_samples
 from tests.support.corpus import example_sentences
-from tests.support.processes import WEISEG, environment, run_weiseg
+from tests.support.processes import WEISEG, environment, free_port, run_weiseg
 from weiseg_selector.page.address import HOST, Address, choose_address, keep_address
 
 
@@ -31,7 +31,7 @@ def test_one_command_starts_everything_and_a_second_run_resumes(visit, tmp_path,
     rows = [f'{number},"{sentence.text}"' for number, sentence in enumerate(example_sentences("chat", 30))]
     posts.write_text("\n".join(["id,text", *rows]), "utf-8")
     variables = {"WEISEG_DATA_DIR": str(tmp_path / "data"), "WEISEG_MODEL": str(tiny_model)}
-    with annotating(posts, "--pool", "chat", **variables) as url:
+    with annotating(posts, "--pool", "chat", "--port", free_port(), **variables) as url:
         page = visit(url)
         wait_for_samples(page)
         waiting = int(figure(page, "waiting").inner_text())
@@ -89,7 +89,7 @@ def test_it_says_what_is_missing(server, tmp_path):
 
 def test_the_token_is_kept_only_with_its_port(tmp_path):
     path = tmp_path / "annotate" / "address.json"
-    with socket.create_server((HOST, 0)) as other_program:
+    with socket.create_server((HOST, free_port())) as other_program:
         last = Address(other_program.getsockname()[1], "secret")
         keep_address(path, last)
         port, token = choose_address(path, 0)

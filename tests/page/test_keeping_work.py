@@ -17,6 +17,7 @@ from tests.page.driving import (
     show,
     shown,
     wait_for_samples,
+    wait_for_store,
 )
 from tests.support.processes import eventually
 
@@ -25,8 +26,11 @@ TEXT = "".join(WORDS)
 
 
 def minutes_pass(page, minutes):
-    page.clock.set_system_time(time.time() + 60 * minutes)
+    """Returns once the page has heard the answer to the renewal that this makes due."""
+    now = time.time() + 60 * minutes
+    page.clock.set_system_time(now)
     poll(page)
+    wait_for_store(page, f"store.visit.renewedAt > {1000 * (now - 1)}")
 
 
 def test_an_open_page_keeps_its_lease_or_says_so(
@@ -83,6 +87,8 @@ def test_edits_return_after_a_reload_going_back_another_label_and_a_new_tab(
     press(page, "s")
     expect_shown(page, edited)
 
+    # A tab learns a moment late that another has taken over, so neither may still be saving new samples.
+    wait_for_samples(page)
     other = page.context.new_page()
     other.goto(f"{server.url}#token=all")
     expect_shown(other, edited)
@@ -139,10 +145,12 @@ def test_a_write_whose_answer_was_lost_counts_once_and_can_be_undone(work_on, ne
     page = work_on(pool)
     wait_for_samples(page)
     for key, method in (("Enter", "SubmitAnnotations"), ("x", "ReleaseSamples")):
-        page.route(f"**/api/{method}", lose_the_answer, times=1)
-        page.keyboard.press(key)
-        expect(page.locator("#connection")).to_contain_text("Not saved yet")
-        press(page, "u")
+        with calls_held(page, method):  # or the next try could end the warning before it is seen
+            page.route(f"**/api/{method}", lose_the_answer, times=1)
+            page.keyboard.press(key)
+            expect(page.locator("#connection")).to_contain_text("Not saved yet")
+            page.keyboard.press("u")
+        settle(page)
     status = selector.get_pool(pool).pool
     assert (status.label_count, status.rejected_count) == (0, 0)
     expect(page.locator("#notices")).to_be_empty()
@@ -154,13 +162,15 @@ def test_a_double_click_or_a_double_press_judges_one_sample(work_on, new_pool, s
     wait_for_samples(page)
     for action in ("accept", "reject"):
         control(page, action).dblclick(delay=GLANCE_MILLISECONDS)
-    page.evaluate(
+    # The hint soon goes, so it is read in the same step.
+    hint = page.evaluate(
         """async () => {
             for (const _ of [1, 2]) await document.body.dispatchEvent(
                 new KeyboardEvent("keydown", { key: "s", code: "KeyS", bubbles: true }));
+            return document.getElementById("prompt").textContent;
         }"""
     )
-    expect(page.locator("#prompt")).to_contain_text("second press was ignored")
+    assert "second press was ignored" in hint
     settle(page)
     status = selector.get_pool(pool).pool
     assert (status.label_count, status.rejected_count, status.skipped_count) == (1, 1, 1)

@@ -15,6 +15,27 @@ from weiseg.selection.settings import Settings
 
 _SLOTS = [(0, 5460), (5461, 10922), (10923, 16383)]
 
+# One script, since a replica may start an epoch, which makes and renames keys, at any moment.
+_READ_POOL = """
+local commands = {
+  hash = {'HGETALL'}, set = {'SMEMBERS'}, string = {'GET'},
+  list = {'LRANGE', 0, -1}, zset = {'ZRANGE', 0, -1, 'WITHSCORES'},
+}
+local found = {}
+for at, key in ipairs(redis.call('KEYS', KEYS[1])) do
+  local kind = redis.call('TYPE', key).ok
+  found[at] = {key, kind, redis.call(commands[kind][1], key, unpack(commands[kind], 2))}
+end
+return found
+"""
+_PARSERS = {
+    b"hash": lambda flat: dict(zip(flat[::2], flat[1::2], strict=True)),
+    b"set": set,
+    b"string": bytes,
+    b"list": list,
+    b"zset": lambda flat: list(zip(flat[::2], map(float, flat[1::2]), strict=True)),
+}
+
 
 class Deployment(NamedTuple):
     url: str
@@ -114,17 +135,10 @@ def stored(deployment):
     """`stored(pool)` is all that Redis holds of a pool, but for its locks and receipts."""
 
     def read(pool):
-        store, state = deployment.redis, {}
-        readers = {
-            b"hash": store.hgetall,
-            b"set": store.smembers,
-            b"string": store.get,
-            b"list": lambda key: store.lrange(key, 0, -1),
-            b"zset": lambda key: store.zrange(key, 0, -1, withscores=True),
-        }
-        for key in store.scan_iter(f"weiseg:{{{pool}}}:*"):
+        state = {}
+        for key, kind, reply in deployment.redis.eval(_READ_POOL, 1, f"weiseg:{{{pool}}}:*"):
             if (part := key.decode().rpartition(":")[2]) not in ("lock", "rescoring", "receipt"):
-                state[part] = readers[store.type(key)](key)
+                state[part] = _PARSERS[kind](reply)
         state.get("meta", {}).pop(b"fence", None)
         return state
 

@@ -36,7 +36,9 @@ def test_a_promotion_scores_the_pool_again_while_it_ingests_and_selects(start, s
             list(client.ingest(posts[sent : sent + 20], "live"))
             assert len(client.select(1, "live", preview=True).samples) == 1
             sent += 20
-        assert sent > 5000 and (status.epoch, status.backlog_count) == (2, 0)
+        assert sent > 5000 and status.epoch == 2
+        # The backlog shows until the replica has freed its lock, a moment after the swap.
+        eventually(lambda: client.get_pool("live").pool.backlog_count == 0)
 
         local = in_process(segmenter, posts[:5000], strategy="max")
         assert ranking(local.select(Budget(5))) == ranking(picks)

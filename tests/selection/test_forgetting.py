@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 
 from tests.selection.labels import label, labelled_words
+from tests.support.disk import is_on_disk
 from tests.support.processes import Redis, Server, eventually
 from tests.support.selection import accept
 from weiseg.client.selector import SelectorClient
@@ -135,11 +136,7 @@ def test_a_table_s_column_names_are_neither_forgotten_nor_ingested(deployments):
 
 
 def test_forgotten_text_leaves_the_disk_and_no_backup_brings_it_back(start, tmp_path):
-    redis = start(Redis)
-
-    def on_disk():
-        files = (path for path in redis.folder.rglob("*") if path.is_file())
-        return any("梧桐".encode() in path.read_bytes() for path in files)
+    redis = start(Redis, "--rdbcompression", "no")
 
     def assert_forgotten():
         for pool in ("default", "other"):
@@ -154,9 +151,9 @@ def test_forgotten_text_leaves_the_disk_and_no_backup_brings_it_back(start, tmp_
         # The id of a post that came second survives in a backup.
         client.delete_pool("default", force=True)
         restore(client, tmp_path / "before")
-        assert on_disk()
+        assert is_on_disk(redis.folder, "梧桐")
         assert not client.delete_posts("12", every_pool=True).unmatched_post_ids
-        eventually(lambda: not on_disk())
+        eventually(lambda: not is_on_disk(redis.folder, "梧桐"))
         back_up(client, tmp_path / "after")
 
         client.delete_pool("other", force=True)

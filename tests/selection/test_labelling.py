@@ -79,9 +79,10 @@ def test_a_label_from_elsewhere_is_counted_and_never_picked(client, new_pool, st
 
 def test_an_abandoned_lease_returns_and_is_counted_once(deployment, client, new_pool, stored):
     pool = new_pool([TEXT], strategy="max")
-    (first,) = client.select(1, pool, lease_seconds=1).samples
+    (first,) = client.select(1, pool, lease_seconds=600).samples
     counts = stored(pool)["counts"]
     assert ids(deployment.clients[1].select(1, pool)) == []
+    assert not client.renew(first.id, pool, lease_id=first.lease_id, lease_seconds=1).lost_sample_ids
     assert eventually(lambda: ids(deployment.clients[1].select(1, pool))) == [first.id]
     assert stored(pool)["counts"] == counts
     assert client.release([first.id], pool, lease_id=first.lease_id).released_count == 0

@@ -9,6 +9,7 @@ import pytest
 import redis
 from prometheus_client import REGISTRY
 
+from tests.support.disk import is_on_disk
 from tests.support.network import forwarder
 from tests.support.processes import Redis, Server, eventually, free_port, is_running
 from weiseg.errors import OverloadedError, UnavailableError
@@ -19,14 +20,6 @@ from weiseg_selector.storage.private import PrivateRedis
 def takes_writes(backend):
     with suppress(UnavailableError):
         return backend.run("probe", ["key"])
-
-
-def is_on_disk(folder, text):
-    for path in folder.rglob("*"):
-        with suppress(FileNotFoundError, IsADirectoryError):
-            if text in path.read_bytes():
-                return True
-    return False
 
 
 def test_it_follows_its_url_to_a_new_primary(start):
@@ -85,8 +78,8 @@ def test_deleted_text_leaves_the_log_and_the_snapshot(start):
     backend.redis.delete("gone")
     backend.erase_deleted()
     backend.close()
-    eventually(lambda: not is_on_disk(server.folder, b"a private post"), 10)
-    assert is_on_disk(server.folder, b"a public post")
+    eventually(lambda: not is_on_disk(server.folder, "a private post"), 10)
+    assert is_on_disk(server.folder, "a public post")
     assert "a private post" not in repr(server.client().slowlog_get(-1))
 
 

@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 
 from tests.support.corpus import BUNDLE_FORMAT_1, Person, example_sentences
+from tests.support.disk import contents
 from tests.support.encoders import write_tiny_encoder
 from tests.support.processes import Server, eventually, free_port, run_weiseg
 from weiseg import Segmenter
@@ -68,8 +69,8 @@ class Suite(NamedTuple):
     def trainer_files_with(self, text):
         """The trainer's files that have the text, as UTF-8, UTF-32 or escaped JSON."""
         spellings = text.encode(), text.encode("utf-32-le"), json.dumps(text)[1:-1].encode()
-        files = (path for path in self.trainer_server.folder.rglob("*") if path.is_file())
-        return [path for path in files if any(map(path.read_bytes().__contains__, spellings))]
+        files = contents(self.trainer_server.folder)
+        return [path for path, content in files.items() if any(map(content.__contains__, spellings))]
 
 
 @pytest.fixture(scope="module")

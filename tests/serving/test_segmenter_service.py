@@ -147,11 +147,15 @@ def test_concurrent_callers_share_batches_and_get_their_own_answers(server, libr
             "weiseg_segmenter_batch_calls_count"
         )
 
+    def has_shared():
+        answers, streamed = asyncio.run(call())
+        assert answers == library.tokenize_batch(TEXTS, offsets="utf8")
+        assert streamed == [library.tokenize_batch(TEXTS)]
+        return shared_calls() > before
+
     before = shared_calls()
-    answers, streamed = asyncio.run(call())
-    assert answers == library.tokenize_batch(TEXTS, offsets="utf8")
-    assert streamed == [library.tokenize_batch(TEXTS)]
-    assert shared_calls() > before
+    # Short calls wait together only if the long one reaches the model first, and gRPC keeps no order.
+    eventually(has_shared)
 
 
 @pytest.mark.parametrize(

@@ -30,9 +30,14 @@ ENDLESS = pb.Recipe(epoch_count=10_000, preset="zheng2017")
 GOLD_CHUNK = pb.CorpusChunk(role=pb.CorpusChunk.ROLE_GOLD, text="今天 下雨\n")
 
 
+def has_scratch(server):
+    return any((server.data_dir / "trainer" / "scratch").iterdir())
+
+
 def stored(server):
-    """Every file and folder of the store."""
-    return sorted((server.data_dir / "trainer").rglob("*"))
+    """Every file and folder of the store but for scratch, which a dropped upload leaves in its own time."""
+    parts = [path for path in (server.data_dir / "trainer").iterdir() if path.name != "scratch"]
+    return sorted([*parts, *(path for part in parts for path in part.rglob("*"))])
 
 
 def test_training_from_the_command_line(server, trainer, tmp_path):
@@ -50,7 +55,7 @@ def test_training_from_the_command_line(server, trainer, tmp_path):
     assert next(trainer.watch_model("trial")).model_id == model.bundle.id
     listing = run_weiseg("models", "list", "--server", server.address).stdout
     assert any(line.startswith(model.bundle.id) and line.endswith("trial") for line in listing.splitlines())
-    assert not any((server.data_dir / "trainer" / "scratch").iterdir())
+    assert not has_scratch(server)
 
 
 def test_jobs_queue_up_to_the_limit_and_can_be_cancelled(server, trainer, gold):
@@ -68,7 +73,7 @@ def test_jobs_queue_up_to_the_limit_and_can_be_cancelled(server, trainer, gold):
     for job in (queued, running, running):
         assert trainer.cancel_job(job.id).job.state == pb.Job.STATE_CANCELLED
     assert list(updates)[-1].job.state == pb.Job.STATE_CANCELLED
-    assert stored(server) == before and not is_running(child)
+    assert stored(server) == before and not has_scratch(server) and not is_running(child)
 
 
 def test_promotion_rollback_and_deletion(trainer, library, small_bundle):
@@ -285,7 +290,8 @@ def test_bad_input_names_its_cause_and_changes_nothing(server, trainer, tmp_path
         call(trainer, tmp_path)
     assert str(server.data_dir) not in str(failure.value)
     assert (trainer.list_models(), trainer.list_jobs()) == catalog
-    eventually(lambda: stored(server) == files)
+    eventually(lambda: not has_scratch(server))
+    assert stored(server) == files
 
 
 def test_dictionaries_from_the_command_line(server, tmp_path):

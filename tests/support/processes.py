@@ -1,5 +1,6 @@
 """`weiseg serve` and redis-server as real processes on loopback."""
 
+import atexit
 import http.client
 import json
 import os
@@ -9,7 +10,7 @@ import subprocess
 import sys
 import time
 import urllib.request
-from contextlib import closing, suppress
+from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -20,6 +21,10 @@ from grpc_health.v1 import health_pb2, health_pb2_grpc
 from prometheus_client.parser import text_string_to_metric_families
 
 WEISEG = [sys.executable, "-m", "weiseg"]
+
+_PORTS = range(20_000, 32_768)  # below the ephemeral ports of Linux and macOS
+_CLAIMS = ExitStack()
+atexit.register(_CLAIMS.close)
 
 
 def eventually(condition, seconds=60):
@@ -32,9 +37,20 @@ def eventually(condition, seconds=60):
 
 
 def free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
+    """A port that stays free until its server binds it, and while that server is down.
+
+    The system never hands out one of these by itself, and a UDP socket of the same number, held until
+    this process ends, keeps other test processes from choosing it.
+    """
+    for port in _PORTS:
+        with suppress(OSError), ExitStack() as stack:
+            claim = stack.enter_context(socket.socket(type=socket.SOCK_DGRAM))
+            claim.bind(("127.0.0.1", port))
+            with socket.socket() as probe:
+                probe.bind(("127.0.0.1", port))
+            _CLAIMS.push(stack.pop_all())
+            return port
+    raise AssertionError("no port is free")
 
 
 def is_running(pid):
@@ -146,7 +162,7 @@ class Server(Process):
     def __init__(self, folder, *arguments, env=None, port=0, wait=True):
         super().__init__(folder, env)
         self.data_dir = self.folder / "data"
-        self.ports = {"grpc": port}
+        self.ports = {"grpc": port or free_port()}
         self._command = [*WEISEG, "serve", *arguments, "--data-dir", self.data_dir]
         self.start(wait)
 
