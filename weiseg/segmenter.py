@@ -210,8 +210,11 @@ class Segmenter:
 
         With `learned=False`, it skips the model's corrections, its learned words and the user's words.
         """
-        drafted, decision, _ = (self._decoder if learned else self._base_decoder).decode(texts)
-        return Margins(drafted.units, drafted.features.words, decision.cut.margins)
+        return _margins(self._decoder if learned else self._base_decoder, texts)
+
+    def first_margins(self, texts: Sequence[str]) -> Margins:
+        """As `margins`, but without the LSTM's second look at what the cheap network doubts."""
+        return _margins(self._first_decoder, texts)
 
     def warm_up(self) -> None:
         """Compiles or loads the kernels of every option, so that no later call waits for them."""
@@ -235,6 +238,12 @@ class Segmenter:
     @cached_property
     def _base_decoder(self) -> Decoder:
         return self._new_decoder((), learned=False)
+
+    @cached_property
+    def _first_decoder(self) -> Decoder:
+        weights = self._model.weights
+        weights = weights._replace(doubt=0.0) if len(weights.votes.weights) else weights
+        return Decoder(self._model, weights, self._scanner, [self._learned_words], self.dictionaries)
 
     @cached_property
     def _single_decoder(self) -> single.SingleDecoder | None:
@@ -292,6 +301,11 @@ class Segmenter:
             return [work(chunk) for chunk in chunks]
         with ThreadPoolExecutor(self.threads) as pool:
             return list(pool.map(work, chunks))
+
+
+def _margins(decoder: Decoder, texts: Sequence[str]) -> Margins:
+    drafted, decision, _ = decoder.decode(texts)
+    return Margins(drafted.units, drafted.features.words, decision.cut.margins)
 
 
 def _has_handle(text: str) -> bool:

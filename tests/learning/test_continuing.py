@@ -181,13 +181,14 @@ def test_words_alone_make_a_round(teach, zh, tmp_path):
 
 def test_serving_adds_the_weights_of_the_contexts_that_training_sees(zh):
     units, words, margins = zh.margins(["", *POSTS[:200], "好"])
-    keys, served = context_keys(units, words, margins), margins.copy()
+    keys, served = context_keys(units, words, zh.tables.word_tags, margins), margins.copy()
     weights = {key: place % 7 - 3.0 for place, key in enumerate(keys[::3].ravel().tolist()) if key}
     arrays = {"keys": np.array(list(weights), np.uint64), "weights": np.array(list(weights.values()))}
-    correct(Corrections.from_arrays(arrays), units, words, served)
+    correct(Corrections.from_arrays(arrays), units, words, zh.tables.word_tags, served)
     added = [sum(weights.get(key, 0) for key in row) for row in keys.tolist()]
     assert served == pytest.approx(margins + added, abs=1e-4)
-    assert (context_keys(*zh.margins(POSTS[:1])) == keys[: units.bounds[2]]).all()
+    alone = zh.margins(POSTS[:1])
+    assert (context_keys(*alone[:2], zh.tables.word_tags, alone.margins) == keys[: units.bounds[2]]).all()
 
 
 def test_the_regression_finds_the_penalised_optimum():

@@ -64,6 +64,7 @@ def test_the_numbers_that_the_network_reads(count):
         key_table(*statistics.variety_table(strings)),
         empty,
         1,
+        np.zeros(1, np.uint8),
     )
     units = Scanner()(["很爱茶吗"])
     found = features.look_up(units, tables)
@@ -133,7 +134,9 @@ def test_listed_words_mark_their_units():
     empty = key_table(np.zeros(0, np.uint64))
     words = features.look_up(
         Scanner()(["研究生命科学 研 究"]),
-        features.Tables(key_table(keys, values), empty, empty, empty, len(factors)),
+        features.Tables(
+            key_table(keys, values), empty, empty, empty, len(factors), np.zeros(len(factors), np.uint8)
+        ),
     ).words
     assert [np.flatnonzero(row).tolist() for row in words] == [
         [features.BEGIN_2, features.BEGIN_3],

@@ -91,14 +91,17 @@ def _entropies(segmenter, text, settings):
 
 
 def _doubts(segmenter, text, settings):
-    units, words, margins = segmenter.margins([text])
+    units, words, margins = segmenter.first_margins([text])
     gaps, cuts = [], [True, *(margins > 0)]
     for at, context in enumerate(pairwise(units.symbols.tolist())):
         if units.gaps[at] == FREE and min(units.shapes[at : at + 2]) < shapes.PUNCTUATION:
             before, cut, after = cuts[at : at + 3]
-            shift = 3 * bool(cut and not (before and after)) - bool((words[at, BEGIN_2] > 0) == cut)
+            shift = 3 * bool(cut and not (before and after)) - 1.5 * bool((words[at, BEGIN_2] > 0) == cut)
+            if not cut:
+                word_length = cuts[at::-1].index(True) + cuts[at + 1 :].index(True) + 1
+                shift -= 0.75 * min(word_length - 2, 2)
             margin = float(margins[at])
-            log_odds = 0.55 * abs(margin) + shift * min(abs(margin) / 6, 1)
+            log_odds = 0.5 * abs(margin) + shift * min(abs(margin) / 6, 1)
             gaps.append(Gap(context, round(_sigmoid(-log_odds) * 2**20) / 2**20, _sigmoid(margin)))
     return list({gap.context: gap for gap in sorted(gaps)}.values())
 
@@ -111,7 +114,7 @@ def _worth(gap, totals):
     doubts = totals[gap.context]
     is_among_best = sum(doubt > gap.uncertainty for doubt in doubts) < contexts.PLACES
     weight = (sum(doubts) if is_among_best else gap.uncertainty) - gap.uncertainty / 2
-    return weight / (1 + weight / 4) ** 0.5 * gap.uncertainty**0.25
+    return weight / (1 + weight / 4) ** 0.5 * gap.uncertainty**0.125
 
 
 def _asked(gaps, totals):
@@ -119,7 +122,7 @@ def _asked(gaps, totals):
     return [
         gap
         for gap in gaps
-        if _worth(gap, totals) >= best / 10 or equations.h_binary(np.float32(gap.p_cut)) > 0.4
+        if _worth(gap, totals) >= best / 4 or equations.h_binary(np.float32(gap.p_cut)) > 0.4
     ]
 
 

@@ -93,7 +93,7 @@ def decide(engines: Sequence[Engine], drafted: Draft, is_rescored: bool) -> Deci
     margins = _margins(weights, units, scores) if is_rescored else drafted.margins
     if len(weights.corrections.weights) > 1:
         uncorrected = margins.copy()
-        correct(weights.corrections, units, words, margins)
+        correct(weights.corrections, units, words, weights.tables.word_tags, margins)
         for unit in range(len(margins)):  # so that confidences are those of the corrected model
             change = margins[unit] - uncorrected[unit]
             scores[unit, lattice.E], scores[unit, lattice.S] = (

@@ -9,19 +9,22 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from weiseg.kernels.arrays import Floats, Ints, Keys, Shorts
+from weiseg.kernels.arrays import Bytes, Floats, Ints, Keys, Shorts
 from weiseg.kernels.compiling import inner, kernel
 from weiseg.kernels.keytable import EMPTY, extend, find, key_table
+from weiseg.kernels.resident import borrowed, keep_alive
 from weiseg.model.features import BEGIN_2, BEGIN_3, BEGIN_LONG
 from weiseg.text.gaps import CUT, FREE
 from weiseg.text.scan import Units
 
-TEMPLATES = 13
+TEMPLATES = 16
 """How many contexts a gap has. Bundles store their keys, so a template may never change."""
 WINDOW, WORDS, PAIR = range(3)
 """The narrow templates: two units on each side, the model's words at the gap, and one unit on each side."""
 _LONG = 4
 """Pieces of this many units or more count as equally long."""
+_SUREST = 12.0
+"""Margins beyond this count as equally sure."""
 
 
 class Corrections(NamedTuple):
@@ -47,24 +50,31 @@ class _Pieces(NamedTuple):
 
 
 @kernel
-def correct(corrections: Corrections, units: Units, words: Shorts, margins: Floats) -> None:
-    """Adds to the margin of each free gap the weights of its contexts. `words` is `Features.words`."""
-    pieces, slots, weights = _pieces(units, margins), corrections.slots, corrections.weights
+def correct(corrections: Corrections, units: Units, words: Shorts, tags: Bytes, margins: Floats) -> None:
+    """Adds to the margin of each free gap the weights of its contexts.
+
+    `words` is `Features.words`, and `tags` is `Tables.word_tags`.
+    """
+    owner = units, words, tags
+    units, words, tags = borrowed(owner)
+    held = _pieces(units, margins)
+    pieces, (slots, weights) = borrowed(held), borrowed(corrections)
     for unit in range(len(margins)):
         if units.gaps[unit] == FREE:
             total = np.float32(0)
-            for key in _contexts(units, words, pieces, unit, margins[unit] > 0):
+            for key in _contexts(units, words, tags, pieces, unit, margins[unit]):
                 total += weights[find(slots, key)]
             margins[unit] += total
+    keep_alive((owner, held, corrections))
 
 
 @kernel
-def context_keys(units: Units, words: Shorts, margins: Floats) -> Keys:
+def context_keys(units: Units, words: Shorts, tags: Bytes, margins: Floats) -> Keys:
     """[unit, template]: the keys that `correct` looks up, and 0 where the gap is not free."""
     pieces, keys = _pieces(units, margins), np.zeros((len(margins), TEMPLATES), np.uint64)
     for unit in range(len(margins)):
         if units.gaps[unit] == FREE:
-            for template, key in enumerate(_contexts(units, words, pieces, unit, margins[unit] > 0)):
+            for template, key in enumerate(_contexts(units, words, tags, pieces, unit, margins[unit])):
                 keys[unit, template] = key
     return keys
 
@@ -96,13 +106,21 @@ def _listed(words: Shorts, first: int, length: int) -> int:
 
 
 @inner
+def _tag_of(tags: Bytes, listed: int) -> int:
+    """`listed`, with the word's part of speech in place of its class."""
+    return 2 + int(np.int64(tags[listed - 1])) if listed > 1 else listed
+
+
+@inner
 def _key(template: int, first: Any, second: Any) -> np.uint64:
     return extend(extend(extend(EMPTY, template), first), second)
 
 
 @inner
-def _contexts(units: Units, words: Shorts, pieces: _Pieces, unit: int, cut: bool) -> tuple[np.uint64, ...]:
-    symbols, gaps = units.symbols, units.gaps
+def _contexts(
+    units: Units, words: Shorts, tags: Bytes, pieces: _Pieces, unit: int, margin: float
+) -> tuple[np.uint64, ...]:
+    symbols, gaps, cut = units.symbols, units.gaps, margin > 0
     before, after, left, right = symbols[unit], symbols[unit + 1], pieces.left[unit], pieces.right[unit]
     # A text ends with a cut, so the window never reads another text.
     earlier: Any = symbols[unit - 1] if unit and gaps[unit - 1] != CUT else np.uint32(0)
@@ -128,4 +146,7 @@ def _contexts(units: Units, words: Shorts, pieces: _Pieces, unit: int, cut: bool
         _key(10, left_class << 20 | right_class, cut),
         _key(11, listed, layout),
         _key(12, words[unit, BEGIN_2], cut),
+        _key(13, int(min(abs(margin), _SUREST) / 2), cut),
+        _key(14, _tag_of(tags, whole_class), layout),
+        _key(15, _tag_of(tags, left_class), layout),
     )

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from weiseg.kernels.arrays import Codes, Floats, Ints, Keys, Shorts
+from weiseg.kernels.arrays import Bytes, Codes, Floats, Ints, Keys, Shorts
 from weiseg.kernels.compiling import inner, kernel
 from weiseg.kernels.keytable import EMPTY, extend, find_all, key_table
 from weiseg.text.gaps import CUT
@@ -42,13 +42,17 @@ class Tables(NamedTuple):
     antiword: Keys
     word_classes: int
     """How many classes there are, with 0 for no word."""
+    word_tags: Bytes
+    """For each class, a number for its words' part of speech, or 0 if the lists give none."""
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, NDArray[Any]]) -> Self:
         lexicon, pmi, variety, antiword = (
             key_table(arrays[f"{name}_keys"], arrays[f"{name}_values"]) for name in cls._fields[:4]
         )
-        return cls(lexicon, pmi, variety, antiword, int(arrays["lexicon_values"].max(initial=0)) // 2 + 1)
+        classes = int(arrays["lexicon_values"].max(initial=0)) // 2 + 1
+        tags = arrays.get("word_tags", np.zeros(classes)).astype(np.uint8).reshape(classes)
+        return cls(lexicon, pmi, variety, antiword, classes, tags)
 
 
 class Features(NamedTuple):

@@ -43,6 +43,7 @@ class Model:
     def __init__(self, bundle: Bundle) -> None:
         self.bundle = bundle
         self.lstm: Lstm | None = None
+        self.has_network = bool(bundle.contents.keys() & {"votes", "network"})
         with self.loading("tables"):
             self.tables = Tables.from_arrays(bundle.arrays("tables"))
         for part in bundle.contents.keys() & {"crf", "vocabulary", "weights"}:
@@ -57,10 +58,6 @@ class Model:
 
     def __reduce__(self) -> tuple[type["Model"], tuple[Bundle]]:
         return Model, (self.bundle,)
-
-    @property
-    def has_network(self) -> bool:
-        return bool(self.bundle.contents.keys() & {"votes", "network"})
 
     @cached_property
     def crf(self) -> Crf:

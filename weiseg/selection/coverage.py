@@ -19,18 +19,19 @@ from weiseg.text import shapes
 from weiseg.text.gaps import FREE
 from weiseg.text.scan import Units
 
-TRUST = 0.55
+TRUST = 0.5
 """Turns a margin into the log-odds of being right. On text that needs labels, a model is too sure."""
-WORD_EDGE, AGAINST_LEXICON, FULL_MARGIN = 3.0, -1.0, 6.0
-"""A cut beside a longer word is safer than its margin says, and a gap where the word lists disagree with
-the model is less safe. If it has word lists, these add to the log-odds, in full from `FULL_MARGIN` on."""
+WORD_EDGE, AGAINST_LEXICON, LONGER_WORD, FULL_MARGIN = 3.0, -1.5, -0.75, 6.0
+"""A cut beside a longer word is safer than its margin says. A gap where the word lists disagree with the
+model is less safe, and so is one inside a word for its third unit and again for its fourth. If the model
+has word lists, these add to the log-odds, in full from `FULL_MARGIN` on."""
 DOUBT_STEP = 2.0**-20
 """Doubts are multiples of this, so that their sums are exact in any order."""
 LARGE_WEIGHT = 4.0
 """Past this, worth grows as the root of the weight: much of a common context's doubt is true ambiguity."""
 REPEAT_DECAY = 15.0
 """Each count multiplies a context's value by exp(−this / λ): by a twentieth, at the default λ."""
-QUESTION_SHARE = 0.1
+QUESTION_SHARE = 0.25
 """A gap is a question if it has this share of the value of its sample's best gap."""
 SAMPLE_EFFORT = 2.0
 """Turning to a new sample costs as much as reading this many characters."""
@@ -48,12 +49,18 @@ def doubts(units: Units, words: Shorts, margins: Floats, has_lexicon: bool) -> F
 @kernel
 def _log_odds_of_being_right(units: Units, words: Shorts, margins: Floats, has_lexicon: bool) -> Floats:
     log_odds = np.full(len(margins), 30, np.float32)
+    word_start = word_end = -1
     for unit in range(len(margins) - 1):
+        if unit > word_end:
+            word_start = word_end = unit
+            while margins[word_end] <= 0 and word_end + 1 < len(margins):
+                word_end += 1
         # Where a run of dots or a drawn face breaks is often in doubt, and teaches nothing.
         if units.gaps[unit] == FREE and min(units.shapes[unit], units.shapes[unit + 1]) < shapes.PUNCTUATION:
             size, cut = min(abs(margins[unit]), 50), margins[unit] > 0
-            at_word_edge = cut & ((margins[unit - 1] <= 0) | (margins[unit + 1] <= 0))
+            at_word_edge = cut & ((unit > word_start) | (margins[unit + 1] <= 0))
             shift = WORD_EDGE * at_word_edge + AGAINST_LEXICON * ((words[unit, BEGIN_2] > 0) == cut)
+            shift += LONGER_WORD * (not cut) * min(word_end - word_start - 1, 2)
             log_odds[unit] = TRUST * size + has_lexicon * shift * min(size / FULL_MARGIN, 1)
     return log_odds
 
@@ -65,7 +72,7 @@ def worth(samples: Candidates, totals: Doubles) -> Doubles:
     """
     own = samples.uncertainties.astype(np.float64)
     weights = np.maximum(totals, own) - own / 2
-    values: Doubles = weights * np.sqrt(np.sqrt(own) / (1 + weights / LARGE_WEIGHT))
+    values: Doubles = weights * np.sqrt(np.sqrt(np.sqrt(own)) / (1 + weights / LARGE_WEIGHT))
     return values
 
 

@@ -93,7 +93,7 @@ class SampleScorer:
         """The paper's strategies see every free gap. Ours sees each context once in a sample."""
         settings, entropies = self.settings, None
         if weighted := strategies.is_weighted(settings):
-            units, words, margins = self.segmenter.margins(texts)
+            units, words, margins = self.segmenter.first_margins(texts)
             uncertainties = coverage.doubts(units, words, margins, self.segmenter.tables.word_classes > 1)
             # The logistic function, in a form that is safe at infinity.
             cuts = ((np.tanh(margins / 2) + 1) / 2).astype(np.float32)

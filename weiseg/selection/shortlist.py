@@ -120,8 +120,11 @@ class Shortlist:
         if len(self._batches) > 1:
             rows = _Rows._make(map(np.concatenate, zip(*self._batches, strict=True)))
         if (excess := len(rows.ids) - self._capacity) > 0:
-            rows = rows.at(np.sort(np.lexsort((rows.ids, rows.bounds))[excess:]))
-            self._ids = set(rows.ids.tolist())
+            lowest = np.partition(rows.bounds, excess)[excess]
+            kept, tied = rows.bounds >= lowest, np.flatnonzero(rows.bounds == lowest)
+            kept[tied[np.argsort(rows.ids[tied])[: np.count_nonzero(kept) - self._capacity]]] = False
+            self._ids.difference_update(rows.ids[~kept].tolist())
+            rows = rows.at(kept)
             self.left_out["outranked"] += excess
         self._batches = [rows]
         return rows

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from weiseg.kernels.arrays import Bytes, Codes, Ints, Keys
 from weiseg.kernels.compiling import inner, kernel
 from weiseg.kernels.keytable import EMPTY, extend
+from weiseg.kernels.resident import borrowed, keep_alive
 from weiseg.text import characters, shapes
 from weiseg.text.gaps import CUT
 from weiseg.text.scan import Scanner, Units, code_points
@@ -187,8 +188,9 @@ def _judge(units: Units, first: int, last: int, own: int) -> int:
 
 
 @kernel
-def _split(units: Units, own: int, clauses: bool) -> tuple[Ints, Ints]:
+def _split(scanned: Units, own: int, clauses: bool) -> tuple[Ints, Ints]:
     """A row of post, start and end for each sample that is kept, and a count of each verdict."""
+    units = borrowed(scanned)
     symbols, kinds = units.symbols, units.shapes
     found = np.empty((len(kinds) // MIN_LETTERS, 3), np.int32)
     verdicts = np.zeros(_KEPT + 1, np.int32)
@@ -209,4 +211,5 @@ def _split(units: Units, own: int, clauses: bool) -> tuple[Ints, Ints]:
             verdicts[verdict] += 1
             unit, judged = following, True
         verdicts[_FRAGMENT] += not judged
+    keep_alive(scanned)
     return found[: verdicts[_KEPT]], verdicts

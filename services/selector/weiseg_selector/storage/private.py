@@ -74,7 +74,8 @@ class PrivateRedis:
                     await asyncio.sleep(_RETRY_SECONDS)
 
     def _explain_outage(self) -> WeisegError | None:
-        self._watcher.join(0.2)  # a caller may notice the exit before the watcher has
+        # A caller may notice the exit before the watcher has.
+        self._watcher.join(0.2 if self._child.poll() is None else 5)
         return self._outage
 
     def _start(self) -> bool:

@@ -114,9 +114,10 @@ def _reliability(labelled: _Gaps) -> float:
 
 def _gaps(model: Segmenter, texts: Sequence[str], labels: Sequence[Sentence] | None = None) -> _Gaps:
     units, words, margins = model.margins(texts, learned=False)
-    keys = context_keys(units, words, margins)
+    tags = model.tables.word_tags
+    keys = context_keys(units, words, tags, margins)
     if "corrections" in model.bundle.contents:
-        correct(Corrections.from_arrays(model.bundle.arrays("corrections")), units, words, margins)
+        correct(Corrections.from_arrays(model.bundle.arrays("corrections")), units, words, tags, margins)
     free, cuts = units.gaps == FREE, margins > 0
     if labels is not None:
         marks = labelled_gaps(labels, units)

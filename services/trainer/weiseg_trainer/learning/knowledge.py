@@ -10,7 +10,7 @@ from weiseg_trainer.learning import statistics
 from weiseg_trainer.learning.cache import Arrays, Cache, digest_files
 from weiseg_trainer.learning.counts import Strings, count_strings
 from weiseg_trainer.learning.embeddings import Embeddings, Word2Vec, has_word2vec, train_embeddings
-from weiseg_trainer.learning.lexicon import lexicon_table
+from weiseg_trainer.learning.lexicon import TAG_FACTOR, lexicon_table
 from weiseg_trainer.learning.raw import RawText
 from weiseg_trainer.learning.recipe import Corpus, Preset, Progress, Report
 
@@ -42,6 +42,8 @@ class Knowledge:
             ),
         }
         arrays = dict(self._lexicon())
+        if arrays["word_factors"].size:
+            arrays["word_tags"] = arrays["word_factors"][:, TAG_FACTOR].astype(np.uint8)
         for name, (wanted, make) in makers.items():
             if wanted and raw:
                 arrays |= self._cache.get(name, self.raw.identity, lambda: _named(name, *make()))  # noqa: B023

@@ -12,6 +12,7 @@ from weiseg.kernels.keytable import EMPTY, extend, trie_entries
 from weiseg.model.features import MAX_WORD_UNITS
 from weiseg.text.scan import Scanner
 
+TAG_FACTOR = 1
 _MAX_TAGS = 15
 _MAX_LISTS = 6
 """Any further lists count as one with the last."""
@@ -31,7 +32,7 @@ def lexicon_table(lists: Sequence[Sequence[Entry]], language: str) -> tuple[Keys
     )
     traits = np.zeros((len(entries), 3 + min(len(lists), _MAX_LISTS)), np.int32)
     traits[:, 0] = [band for entries in lists for band in _frequency_bands(entries)]
-    traits[:, 1] = [tags.get(entry.tag, 0) for entry in entries]
+    traits[:, TAG_FACTOR] = [tags.get(entry.tag, 0) for entry in entries]
     traits[:, 2] = lengths > 4
     traits[np.arange(len(entries)), 3 + sources] = 1
 

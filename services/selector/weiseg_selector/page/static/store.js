@@ -70,9 +70,15 @@ export function changed() {
 export function drawWith(drawPage) {
   draw = drawPage;
   addEventListener("storage", ({ key }) => {
-    if (key !== WORK || isWriter()) return;
-    saved = read();
-    draw();
+    if (key !== WORK) return;
+    if (isWriter()) {
+      // The last writer saved once more before it learned of this one.
+      lastWritten = null;
+      write();
+    } else {
+      saved = read();
+      draw();
+    }
   });
 }
 
