@@ -8,7 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import torch
-from zh_model import teaching
+from zh_model import choosing, teaching
 from zh_model.lists import word_lists
 from zh_model.standard import mended
 from zh_model.substitution import substituted
@@ -26,12 +26,13 @@ from weiseg_trainer.learning.teacher import Teacher
 from weiseg_trainer.learning.train import train
 
 TEACHER, TEACHER_LAYERS = "google-bert/bert-base-chinese", 8
+WRITTEN_REPEATS = 2
 INFORMAL = ("zh-weibo", "zh-comments", "zh-informal")
 RECIPE = Recipe(
     features={"av": False, "pv": False},  # their table would double the wheel
-    overrides={"hidden": 32, "head": 32, "epochs": 4, "batch_size": 64, "dropout": 0.0, "id_dropout": 0.5},
+    overrides={"hidden": 24, "head": 24, "epochs": 4, "batch_size": 64, "dropout": 0.0, "id_dropout": 0.5},
     credits=(
-        "The weiseg example corpus and word lists, model-written and model-labelled",
+        "The weiseg example corpus, word lists and raw posts, model-written and model-labelled",
         "SWSR, CMNER and DiaASQ: MIT; COLDataset (Tsinghua CoAI), CPED and ASAP: Apache-2.0",
         "Cofacts and moztw/cc0-sentences: CC0",
         "Wikipedia, through CMRC 2018, DRCD, XQuAD, Common Voice and dump excerpts, and its titles: CC BY-SA",
@@ -67,23 +68,25 @@ def install(bundle: Bundle) -> None:
     (SHIPPED_FOLDER / SHIPPED["zh-fast"]).write_bytes(fast.to_json())
 
 
-def label_real_text(data: Path, corpus: Corpus) -> list[teaching.Labelled]:
+def teacher_labels(corpus: Corpus, *groups: list[str]) -> list[list[teaching.Labelled]]:
     cache = Cache(RECIPE.cache_dir)
     lexicon = Knowledge(replace(corpus, raw=()), "zh", RECIPE.settings, cache, print).tables()
     torch.manual_seed(RECIPE.seed)
     teacher = Teacher(TEACHER, TEACHER_LAYERS, Scanner(), lexicon)
     teacher.learn(corpus.gold, RECIPE.seed, cache, print)
     current = {entry.word for entry in example_words()}
-    return [mended(each, current) for each in teaching.label(teacher, teaching.real_sentences(data), cache)]
+    return [[mended(each, current) for each in teaching.label(teacher, texts, cache)] for texts in groups]
 
 
 def build(data: Path, scratch: Path) -> Bundle:
-    example, raw = example_corpus(), {name: data / "raw" / f"{name}.txt.gz" for name in teaching.CHARACTERS}
+    example, raw = example_corpus(), choosing.raw_files(data)
     lists = word_lists(data, RawText([raw[name] for name in INFORMAL]).lines())
-    corpus = Corpus(example.train, example.dev, list(raw.values()), lists.write(scratch))
-    real = label_real_text(data, corpus)
-    made = substituted([*real, *map(teaching.Labelled.of, example.train)], lists, example_words())
-    taught = teaching.as_tags(real + made, Scanner())
+    corpus = Corpus(example.train, example.dev, [*raw.values(), *choosing.WRITTEN], lists.write(scratch))
+    sentences = choosing.real_sentences(data)
+    clauses = choosing.doubtful_clauses(data, set(sentences), Segmenter.load())
+    real, doubtful, written = teacher_labels(corpus, sentences, clauses, choosing.written_sentences())
+    made = substituted([*real, *written, *map(teaching.Labelled.of, example.train)], lists, example_words())
+    taught = teaching.as_tags(real + doubtful + written * WRITTEN_REPEATS + made, Scanner())
     return train(replace(corpus, taught=taught), RECIPE, scratch / "zh", print)
 
 

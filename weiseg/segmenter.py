@@ -105,12 +105,17 @@ class Segmenter:
     def cut(self, text: str, search: bool = False) -> list[str]:
         """The words of a text. `search` adds the other words that a query for it may have."""
         if decoder := self._single_for(text):
-            return (
-                decoder.words_with_handles(text)
-                if search and _has_handle(text)
-                else decoder.words(text, search)
-            )
+            if search and _has_handle(text):
+                return [text[start:end] for start, end in decoder.word_spans(text, True)]
+            return decoder.words(text, search)
         return self._tokens((text,), search).flat_words()
+
+    def word_spans(self, text: str, search: bool = False) -> list[tuple[int, int]]:
+        """Where each word of `cut` starts and ends, in code points."""
+        if decoder := self._single_for(text):
+            return decoder.word_spans(text, search)
+        found = self._tokens((text,), search).spans()
+        return list(zip(found.starts.tolist(), found.ends.tolist(), strict=True))
 
     def cut_batch(self, texts: Iterable[str], search: bool = False) -> list[list[str]]:
         """As `cut` for each text, but several times faster."""
@@ -161,12 +166,15 @@ class Segmenter:
         words: bool = False,
         positions: bool = False,
         terms: bool = False,
+        written: bool = False,
     ) -> Spans:
         """The tokens of all texts as columns. Only `words` and `terms` cost a Python object for each."""
         needs_words = words or terms
         spans = concatenate(
             self._map(
-                lambda chunk: self._all_columns(chunk, search, confidence, offsets, needs_words, positions),
+                lambda chunk: self._all_columns(
+                    chunk, search, confidence, offsets, needs_words, positions, written
+                ),
                 texts,
             )
         )
@@ -175,6 +183,7 @@ class Segmenter:
             words=spans.words if words else None,
             positions=spans.positions if positions else None,
             position_lengths=spans.position_lengths if positions else None,
+            written=spans.written if written else None,
             terms=folded_terms(spans.words or [], is_chinese) if terms else None,
         )
 
@@ -276,6 +285,7 @@ class Segmenter:
         offsets: Offsets,
         words: bool,
         positions: bool = False,
+        written: bool = False,
     ) -> Spans:
         """The columns that are asked for, and any others that come at no cost."""
         if len(texts) == 1 and (decoder := self._single_for(text := texts[0])):
@@ -290,6 +300,8 @@ class Segmenter:
             columns["confidences"] = output.confidences(own.firsts, own.lasts, decoded.marginals())[rows]
         if positions:
             columns["positions"], columns["position_lengths"] = (each[rows] for each in positions_of(own))
+        if written:
+            columns["written"] = output.write(tokens, output.NEWLINE)
         return tokens.spans(offsets, self._latin_is_word, words)._replace(**columns)
 
     def _map(self, work: Callable[[Sequence[str]], Result], texts: Iterable[str]) -> list[Result]:

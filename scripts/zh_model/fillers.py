@@ -10,6 +10,7 @@ MEASURES = [
     *"箱包袋瓶杯碗盒支根颗粒枚块片双斤吨米克升亩元岁天周秒倍票单户局球站",
     *("公里", "公斤", "小时", "分钟", "人次", "剂次", "批次", "美元"),
 ]
+_UNITS = ("ml", "g", "kg", "cm", "km", "GB", "mAh", "W", "L", "℃", "℃", "℃")
 _COMMON = 300
 _PLACE_ENDINGS = "区县镇山湖寺塔街路园门桥岛湾"
 _DIGITS = "零一二三四五六七八九"
@@ -131,6 +132,12 @@ class Fillers:
         number = self._chance.randrange(2, 10 ** self._pick([1, 2, 2, 2, 3, 3, 4, 5]))
         written = han_number(number) if 2 < number < 100 and self._chance.random() < 0.3 else str(number)
         return [written, self._pick([*MEASURES, *"例" * 8])]
+
+    def reading(self) -> list[str]:
+        """An amount with its unit in letters or as a sign."""
+        unit = self._pick(_UNITS)
+        sign = self._pick(["", "", "-"]) if unit == "℃" else ""
+        return [f"{sign}{self._chance.randrange(1, 10 ** self._pick([1, 2, 3]))}{unit}"]
 
     def clock(self, day: str) -> list[str]:
         hour, minute = (

@@ -24,7 +24,7 @@ _TWO_WORDS = re.compile(
         )
     )
 )
-_NUMBERED = re.compile("[0-9十](?=年代|世纪|号线)|[0-9](?=楼|折(?!扣|叠))")
+_NUMBERED = re.compile("[0-9十](?=年代|世纪|号线)|[0-9](?=℃|楼|折(?!扣|叠))")
 
 
 def mended(sentence: Labelled, current: Container[str]) -> Labelled:

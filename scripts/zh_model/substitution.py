@@ -25,6 +25,7 @@ COUNTS = {
     "titled": 3_000,
     "people": 9_000,
     "quantity": 6_000,
+    "reading": 3_000,
     "time": 2_500,
     "place": 3_000,
 }
@@ -86,7 +87,7 @@ def substituted(
 ) -> list[Labelled]:
     chance = random.Random(seed)
     slots, fillers = _slots(real, _kinds(lists, current)), Fillers(lists, chance)
-    slots["titled"], verbs = slots["person"], _short_verbs(real)
+    slots["titled"], slots["reading"], verbs = slots["person"], slots["quantity"], _short_verbs(real)
     makers: dict[str, Callable[[Slot], list[str]]] = {
         "person": lambda slot: [
             fillers.name_before(slot.following) if chance.random() < _HARD_NAMES else fillers.name()
@@ -96,6 +97,7 @@ def substituted(
         "titled": lambda _: fillers.titled(),
         "people": lambda _: fillers.people(),
         "quantity": lambda _: fillers.quantity(),
+        "reading": lambda _: fillers.reading(),
         "time": lambda slot: fillers.clock(slot.word),
         "place": lambda _: fillers.dotted_place(),
     }

@@ -1,18 +1,11 @@
-"""Chooses whole sentences of real text, and has the teacher label them."""
+"""Has the teacher label text, and turns its labels into what the networks learn from."""
 
-import math
-import random
-import re
-from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 from weiseg.data.sentence import Sentence
-from weiseg.files.lines import read_lines
 from weiseg.kernels.arrays import Floats
 from weiseg.model.lattice import B, E, S
 from weiseg.text.gaps import CUT, JOIN
@@ -21,23 +14,8 @@ from weiseg_trainer.learning.cache import Arrays, Cache
 from weiseg_trainer.learning.fit import Taught
 from weiseg_trainer.learning.labels import absolute
 from weiseg_trainer.learning.teacher import Teacher
-from zh_model.lists import HAN
 
-CHARACTERS = {
-    "zh-weibo": 1_600_000,
-    "zh-comments": 1_000_000,
-    "zh-informal": 1_700_000,
-    "zh-wiki": 1_700_000,
-    "zh-everyday": 550_000,
-    "zh-transcripts": 350_000,
-    "zh-laws": 100_000,
-}
-"""How much of each raw file is chosen."""
-SENTENCES = 180_000
-"""Of those, in random order. More no longer raise the dev scores."""
 _ROUND_SENTENCES = 3000
-_SHORTEST, _LONGEST = 4, 150
-_SENTENCE = re.compile(r".{25,}?[。！？!?]+[”」』）]?|.+")
 
 
 class Labelled(NamedTuple):
@@ -51,33 +29,6 @@ class Labelled(NamedTuple):
         cuts = np.zeros(len(sentence.text), np.float32)
         cuts[[end - 1 for _, end in sentence.spans]] = 1
         return cls(sentence.text, cuts)
-
-
-def real_sentences(data: Path) -> list[str]:
-    """From each file, the sentences with the rarest pairs of characters, which teach the most."""
-    chosen = []
-    for name, budget in CHARACTERS.items():
-        sentences = list(dict.fromkeys(_sentences(data / "raw" / f"{name}.txt.gz")))
-        counts = Counter(pair for sentence in sentences for pair in _han_pairs(sentence))
-        rarity = {
-            sentence: math.fsum(counts[pair] ** -0.5 for pair in _han_pairs(sentence)) / (len(sentence) + 5)
-            for sentence in sentences
-        }
-        sentences.sort(key=lambda sentence: -rarity[sentence])
-        chosen += sentences[: np.searchsorted(np.cumsum(list(map(len, sentences))), budget)]
-    random.Random(0).shuffle(chosen)
-    return chosen[:SENTENCES]
-
-
-def _sentences(path: Path) -> Iterator[str]:
-    for line in read_lines(path, "utf-8"):
-        for sentence in map(str.strip, _SENTENCE.findall(line)):
-            if _SHORTEST <= len(sentence) <= _LONGEST:
-                yield sentence
-
-
-def _han_pairs(text: str) -> set[tuple[str, str]]:
-    return {pair for run in HAN.findall(text) for pair in pairwise(run)}
 
 
 def label(teacher: Teacher, texts: Sequence[str], cache: Cache) -> Iterator[Labelled]:

@@ -57,6 +57,14 @@ def test_a_text_has_the_same_terms_alone_and_in_a_batch(zh):
     assert alone[0][4:9] == (None,) * 5
 
 
+def test_word_spans_are_those_of_the_tokens(zh):
+    texts = [sentence.text for sentence in example_corpus().dev[:200]]
+    texts += ["", "回复@北京大学新闻:谢谢 @小林的猫@a_b 好", "＠南京市长江大桥 " * 60]
+    for search in (True, False):
+        expected = [[token[1:3] for token in tokens] for tokens in zh.tokenize_batch(texts, search)]
+        assert [zh.word_spans(text, search) for text in texts] == expected
+
+
 def test_folding_keeps_accents_and_length():
     assert fold("ＬẠI Làm 體驗İ") == "lại làm 体验i"
     assert fold("體驗", fold_script=False) == "體驗"

@@ -103,6 +103,19 @@ def test_many_labels_move_the_whole_standard(teach, zh):
     assert evaluate(after, test).f1 > evaluate(zh, test).f1 + 3
 
 
+@pytest.mark.parametrize("reach", [0, 1])
+def test_partial_labels_that_mark_only_mistakes_do_not_overrule_the_model(teach, zh, reach):
+    labels = []
+    for sentence in map(with_suffixes_split, EXAMPLE.dev[:400]):
+        wrong = {token.end for token in zh.tokenize(sentence.text)} ^ {end for _, end in sentence.spans}
+        marked = {gap + shift for gap in wrong for shift in range(-reach, reach + 1)}
+        if marked:
+            labels.append(sentence._replace(unknown=frozenset(range(1, len(sentence.text))) - marked))
+    test = list(map(with_suffixes_split, EXAMPLE.test))
+    assert len(labels) > 150
+    assert evaluate(teach(labels), test).f1 > evaluate(zh, test).f1
+
+
 def test_labels_that_are_all_mistakes_are_learned_and_the_rest_is_held_steady(teach, zh, monkeypatch):
     wrong = [one for one in EXAMPLE.dev if len(one.text) < 25 and zh.cut(one.text) != one.words]
     after = teach(wrong)

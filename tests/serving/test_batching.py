@@ -14,9 +14,9 @@ class Recording:
     def __init__(self, segmenter):
         self.bundle, self._spans, self.batches = segmenter.bundle, segmenter.spans, []
 
-    def spans(self, texts, *options):
+    def spans(self, texts, *options, **named):
         self.batches.append(texts)
-        return self._spans(texts, *options)
+        return self._spans(texts, *options, **named)
 
 
 def submit(library, calls, max_waiting=100):
@@ -26,7 +26,7 @@ def submit(library, calls, max_waiting=100):
     async def one(batcher, text, search, seconds):
         batcher.check_room(seconds)
         options = Options(segmenter, search=search, words=True)
-        return "".join((await batcher.segment(options, [text], len(text), seconds)).fields["words"])
+        return "".join((await batcher.segment(options, [text], len(text), seconds)).fields["words"].strings())
 
     async def run():
         batcher = Batcher(max_waiting)

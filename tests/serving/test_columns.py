@@ -6,8 +6,10 @@ import numpy as np
 import pytest
 from google.protobuf import json_format
 
+from weiseg.text.scan import codes_of
 from weiseg.v1 import segmenter_pb2 as pb
 from weiseg.wire.columns import Columns
+from weiseg.wire.lines import Lines
 
 
 @pytest.mark.parametrize("rows", [0, 3, 1000])
@@ -34,3 +36,22 @@ def test_bytes_and_json_are_protobufs(rows, largest):
     assert json_format.Parse(columns.to_json(), pb.SegmentResponse()) == expected
     theirs = json_format.MessageToDict(expected, always_print_fields_with_no_presence=True)
     assert json.loads(columns.to_json()) | {"confidences": None} == theirs | {"confidences": None}
+
+
+def test_lines_are_written_as_protobuf_writes_strings():
+    edges = "".join(map(chr, (1, 0x7F, 0x80, 0x7FF, 0x800, 0xFFFF, 0x10000, 0x10FFFF)))
+    words = [
+        "好",
+        *edges,
+        "",
+        edges,
+        *("a" * size for size in (127, 128, 16_383, 16_384)),
+        "😀" * 600_000,
+        '"',
+    ]
+    lines = Lines(codes_of("".join(word + "\n" for word in words)))
+    for rows in (slice(0, len(words)), slice(3, 12), slice(5, 5)):
+        expected = pb.SegmentResponse(model_id="id", words=words[rows])
+        columns = Columns(pb.SegmentResponse, {"model_id": "id", "words": lines[rows]})
+        assert columns.SerializeToString() == expected.SerializeToString()
+        assert json_format.Parse(columns.to_json(), pb.SegmentResponse()) == expected

@@ -3,7 +3,7 @@
 import uuid
 from collections.abc import AsyncIterable, AsyncIterator, Callable, Iterable, Iterator, Sequence
 from itertools import count
-from typing import Literal, TypeVar
+from typing import Any, Literal, TypeVar
 
 from weiseg.client.base import AsyncClient, Client, streaming, unary
 from weiseg.data.checks import check_column
@@ -19,6 +19,7 @@ Posts = str | Post | Iterable[str | Post | list[str] | list[Post]] | AsyncIterab
 
 OnConflict = Literal["refuse", "keep", "overwrite"]
 
+_Fields = dict[str, str]
 _BATCH_POSTS = 4000
 
 
@@ -307,24 +308,24 @@ class AsyncSelectorClient(_SelectorCalls, AsyncClient):
 
 
 def _requests(
-    posts: Posts, build: Callable[[list[pb.Post]], Request]
+    posts: Posts, build: Callable[[list[Any]], Request]
 ) -> Iterator[Request] | AsyncIterator[Request]:
     if isinstance(posts, AsyncIterable):
         return (build(batch) async for some in posts for batch in _batches(some))
     return map(build, _batches(posts if isinstance(posts, str) else check_column(posts, "posts")))
 
 
-def _batches(posts: str | Post | Iterable[str | Post | list[str] | list[Post]]) -> Iterator[list[pb.Post]]:
+def _batches(posts: str | Post | Iterable[str | Post | list[str] | list[Post]]) -> Iterator[list[_Fields]]:
     """Batches within the server's limits; at least one, so that even an empty stream names its pool."""
-    batch: list[pb.Post] = []
+    batch: list[_Fields] = []
     characters, sent = 0, False
     for arrival in [posts] if isinstance(posts, str | Post) else posts:
         for post in arrival if isinstance(arrival, list) else [arrival]:
-            message, size = _sized_message(post)
+            fields, size = _sized_fields(post)
             if batch and (len(batch) == _BATCH_POSTS or characters + size > MAX_BATCH_CHARACTERS):
                 yield batch
                 batch, characters = [], 0
-            batch.append(message)
+            batch.append(fields)
             characters += size
         if batch and isinstance(arrival, list):
             yield batch
@@ -333,9 +334,10 @@ def _batches(posts: str | Post | Iterable[str | Post | list[str] | list[Post]]) 
         yield batch
 
 
-def _sized_message(post: str | Post) -> tuple[pb.Post, int]:
+def _sized_fields(post: str | Post) -> tuple[_Fields, int]:
+    """A request is made faster from the fields of its posts than from their messages."""
     if isinstance(post, str):
-        return pb.Post(text=post), len(post)
+        return {"text": post}, len(post)
     if not isinstance(post, Post):
         raise InvalidInputError(f"a post must be a str or a Post, not {type(post).__name__}")
-    return pb.Post(text=post.text, id=post.id, metadata=post.metadata), sum(map(len, post))
+    return {"text": post.text, "id": post.id, "metadata": post.metadata}, sum(map(len, post))

@@ -69,6 +69,8 @@ class Spans(NamedTuple):
     position_lengths: NDArray[np.int32] | None = None
     terms: list[str] | None = None
     """These three are the fields of a `Term`."""
+    written: NDArray[np.uint32] | None = None
+    """The code points of all the words, a line each. It costs less than `words`."""
     unit_count: int = 0
     lstm_units: int = 0
     """How many units all the texts have, and how many of them the LSTM read."""

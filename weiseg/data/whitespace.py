@@ -29,5 +29,6 @@ def spans_with_whitespace(text: str, spans: Iterable[tuple[int, int]]) -> Iterat
         if start > covered:
             yield from (piece.span() for piece in _PIECE.finditer(text, covered, start))
         yield start, end
-        covered = max(covered, end)
-    yield from (piece.span() for piece in _PIECE.finditer(text, covered))
+        covered = end if end > covered else covered
+    if covered < len(text):
+        yield from (piece.span() for piece in _PIECE.finditer(text, covered))

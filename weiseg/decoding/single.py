@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from weiseg.data.tokens import Spans
+from weiseg.data.tokens import KINDS, Spans
 from weiseg.decoding import output, search, terms
 from weiseg.decoding.decoder import Decoder
 from weiseg.decoding.pipeline import Engine, decide, draft
@@ -21,6 +21,7 @@ from weiseg.model import lattice, lstm
 MAX_CHARACTERS = 400
 """A longer text goes as a batch, where its windows need less padding."""
 
+_MENTION = KINDS.index("mention")
 _NO_SCORES = np.zeros((0, 4), np.float32)
 
 _Columns = tuple[Ints, Ints, Ints, Bytes, Ints, Ints, Floats, Bytes]
@@ -46,21 +47,21 @@ class SingleDecoder:
             written, _, _ = self._kernel(self._engines, scores, encoded, for_search, False, False)
         return output.split_words(written)
 
-    def words_with_handles(self, text: str) -> list[str]:
-        """Search mode's words, with each handle followed by those of its name."""
-        spans, words = self.spans(text, True, False), []
-        for word, kind, length in zip(
-            spans.words or (), spans.kind_names(), np.asarray(spans.position_lengths).tolist(), strict=True
-        ):
-            words += [word, *self.words(word[1:], True)] if kind == "mention" and length == 1 else [word]
-        return words
+    def word_spans(self, text: str, for_search: bool) -> list[tuple[int, int]]:
+        """Where each word starts and ends. For search, a handle is followed by the words of its name."""
+        _, (_, starts, ends, kinds, _, sizes, _, _), _ = self._described(text, for_search)
+        spans = list(zip(starts.tolist(), ends.tolist(), strict=True))
+        row, kinds = len(spans), kinds.tobytes()
+        while for_search and (row := kinds.rfind(_MENTION, 0, row)) >= 0:
+            if sizes[row] == 1:
+                name = spans[row][0] + 1
+                inner = self.word_spans(text[name : spans[row][1]], True)
+                spans[row + 1 : row + 1] = [(name + start, name + end) for start, end in inner]
+        return spans
 
     def spans(self, text: str, for_search: bool, confidence: bool) -> Spans:
         """With words and positions, and with offsets in code points."""
-        options = text.encode("utf-32", "surrogatepass"), for_search, True, self._latin_is_word
-        written, columns, doubts = self._kernel(self._engines, _NO_SCORES, *options)
-        if doubts:
-            written, columns, _ = self._kernel(self._engines, self._run_lstm(doubts[0], doubts[1]), *options)
+        written, columns, lstm_units = self._described(text, for_search)
         bounds, starts, ends, kinds, firsts, sizes, scores, gaps = columns
         confidences = None
         if confidence:
@@ -68,10 +69,29 @@ class SingleDecoder:
                 scores, gaps, np.array([0, len(gaps)], np.int32), lattice.NO_TRANSITIONS
             )
             confidences = output.confidences(firsts, firsts + sizes - 1, marginals)
-        words, lstm_units = output.split_words(written), doubts[2] if doubts else 0
-        return Spans._make(
-            (bounds, starts, ends, kinds, confidences, words, firsts, sizes, None, len(gaps), lstm_units)
+        words = output.split_words(written)
+        return Spans(
+            bounds,
+            starts,
+            ends,
+            kinds,
+            confidences,
+            words,
+            firsts,
+            sizes,
+            None,
+            written,
+            len(gaps),
+            lstm_units,
         )
+
+    def _described(self, text: str, for_search: bool) -> tuple[Codes, Any, int]:
+        """The words, their `_Columns`, and how many units the LSTM read."""
+        options = text.encode("utf-32", "surrogatepass"), for_search, True, self._latin_is_word
+        written, columns, doubts = self._kernel(self._engines, _NO_SCORES, *options)
+        if doubts:
+            written, columns, _ = self._kernel(self._engines, self._run_lstm(doubts[0], doubts[1]), *options)
+        return written, columns, doubts[2] if doubts else 0
 
 
 @kernel

@@ -78,7 +78,8 @@ class Tokenizer:
         yield from self.lcut(sentence, cut_all)
 
     def lcut_for_search(self, sentence: Text, HMM: bool = True) -> list[str]:
-        return [word for word, _, _ in self.tokenize(_decoded(sentence), "search")]
+        text = _decoded(sentence)
+        return [text[start:end] for start, end in self._spans(text, search=True)]
 
     def cut_for_search(self, sentence: Text, HMM: bool = True) -> Iterator[str]:
         yield from self.lcut_for_search(sentence)
@@ -89,10 +90,12 @@ class Tokenizer:
         """Yields (word, start, end). Unlike jieba's, starts never go backwards in the search mode."""
         if not isinstance(unicode_sentence, str):
             raise InvalidInputError("tokenize takes a str")
-        found = self.segmenter.spans([unicode_sentence], search=mode != "default")
-        spans = _plain_and_inner(zip(found.starts.tolist(), found.ends.tolist(), strict=True))
-        for start, end in spans_with_whitespace(unicode_sentence, spans):
+        for start, end in self._spans(unicode_sentence, search=mode != "default"):
             yield unicode_sentence[start:end], start, end
+
+    def _spans(self, text: str, search: bool) -> Iterator[tuple[int, int]]:
+        spans = self.segmenter.word_spans(text, search)
+        return spans_with_whitespace(text, _plain_and_inner(spans) if search else spans)
 
     def load_userdict(self, f: str | os.PathLike[str] | Iterable[Text]) -> None:
         """Adds the entries of a UTF-8 file, named or open."""
@@ -164,7 +167,7 @@ def _plain_and_inner(spans: Iterable[tuple[int, int]]) -> Iterator[tuple[int, in
     for start, end in spans:
         if start >= covered or start + 1 < end <= covered:
             yield start, end
-            covered = max(covered, end)
+            covered = end if end > covered else covered
 
 
 def _frequencies(entries: Iterable[Entry]) -> dict[str, int]:

@@ -12,11 +12,12 @@ import sys
 import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
 import numba
+from llvmlite.binding import parse_bitcode
 from numba.core import caching, compiler, config, serialize
 from numba.core.runtime import rtsys
 
@@ -56,6 +57,15 @@ def _source_digest(file: Path) -> bytes:
     return hashlib.sha256(b"".join([file.read_bytes(), *map(_source_digest, _imported(file))])).digest()
 
 
+def _rebuilt(context: Any, library_data: Any, *rest: Any) -> Any:
+    """numba would keep LLVM's form of each kernel in memory, though only compiling a caller needs it."""
+    compiled = compiler.CompileResult._rebuild(context, library_data, *rest)
+    _, _, (_, bitcode) = library_data
+    compiled.library._shared_module.close()
+    compiled.library._get_module_for_linking = cache(partial(parse_bitcode, bitcode))
+    return compiled._replace(type_annotation="")
+
+
 class KernelCache(caching.NullCache):  # type: ignore[misc]
     def __init__(self, function: Callable[..., Any]) -> None:
         self._function = function
@@ -68,7 +78,7 @@ class KernelCache(caching.NullCache):  # type: ignore[misc]
                 stored = path.read_bytes()
                 checksum, code = stored[:_CHECKSUM_BYTES], stored[_CHECKSUM_BYTES:]
                 if hashlib.sha256(code).digest() == checksum:  # a cut file counts as missing
-                    return compiler.CompileResult._rebuild(context, *pickle.loads(code))
+                    return _rebuilt(context, *pickle.loads(code))
         return None
 
     def save_overload(self, signature: Any, compiled: Any) -> None:

@@ -20,8 +20,8 @@ from weiseg.model.lstm import Lstm
 from weiseg.model.votes import NO_VOTES, Votes
 
 NO_CORRECTIONS = Corrections(np.zeros(0, np.uint64), np.zeros(0, np.float32))
-LSTM_WEIGHT = 0.5
-"""Where both networks score a unit, their mean is a little more accurate than either."""
+LSTM_WEIGHT = 0.65
+"""Where both networks score a unit, this mean of them is a little more accurate than either."""
 
 
 class Weights(NamedTuple):

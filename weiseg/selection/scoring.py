@@ -27,6 +27,11 @@ def format_id(sample_id: int) -> str:
     return f"{sample_id:016x}"
 
 
+def format_ids(sample_ids: Keys) -> list[str]:
+    """As `format_id` for each, but several times faster."""
+    return sample_ids.astype(">u8").tobytes().hex(" ", 8).split()
+
+
 class _Reading(NamedTuple):
     """A batch as a strategy sees it, and the columns by unit that it came from."""
 

@@ -10,12 +10,14 @@ import orjson
 from google.protobuf.message import Message
 from numpy.typing import NDArray
 
+from weiseg.wire.lines import Lines
+
 _FEW_ROWS = 128
 """Below this, NumPy's cost for each operation is more than protobuf's for each number."""
 
 
 class Columns(NamedTuple):
-    """Stands in for a message. A field is a value that the message takes, or else `Columns` or an array.
+    """Stands in for a message. A field is a value that the message takes, or `Columns`, `Lines` or an array.
 
     An array fills a repeated float field, or an int32 or enum field with numbers from 0 to 2**28.
     """
@@ -32,6 +34,8 @@ class Columns(NamedTuple):
                     plain[name] = value.tolist()
                 else:
                     encoded += self._field(name, _packed(value))
+            elif isinstance(value, Lines):
+                encoded.append(value.as_field(self.message_type.DESCRIPTOR.fields_by_name[name].number))
             elif isinstance(value, Columns):
                 encoded += self._field(name, value.SerializeToString())
             else:
@@ -44,7 +48,9 @@ class Columns(NamedTuple):
         content = {}
         for field in self.message_type.DESCRIPTOR.fields:
             value = self.fields.get(field.name, {} if field.message_type else ())
-            if field.enum_type and len(value):
+            if isinstance(value, Lines):
+                value = value.strings()
+            elif field.enum_type and len(value):
                 names = np.array([option.name for option in field.enum_type.values], object)
                 value = names[value].tolist()
             content[field.json_name] = value

@@ -9,6 +9,7 @@ from weiseg.data.tokens import Offsets
 from weiseg.segmenter import Segmenter
 from weiseg.v1.segmenter_pb2 import TOKEN_KIND_MARKUP, TOKEN_KIND_PUNCTUATION, SegmentResponse
 from weiseg.wire.columns import Columns
+from weiseg.wire.lines import Lines
 
 _UNITS = Counter("weiseg_segmenter_units", "Units of text that were segmented")
 _LSTM_UNITS = Counter("weiseg_segmenter_lstm_units", "Units of text that the LSTM read")
@@ -38,9 +39,10 @@ def answer_together(options: Options, calls: list[list[str]]) -> list[Columns]:
         options.search,
         options.confidence,
         options.offsets,
-        options.words or options.tags,
+        options.tags,
         options.positions,
         options.terms,
+        written=options.words,
     )
     _UNITS.inc(spans.unit_count)
     _LSTM_UNITS.inc(spans.lstm_units)
@@ -51,7 +53,7 @@ def answer_together(options: Options, calls: list[list[str]]) -> list[Columns]:
         "starts": spans.starts,
         "ends": spans.ends,
         "kinds": kinds,
-        "words": spans.words if options.words else None,
+        "words": None if spans.written is None else Lines(spans.written),
         "confidences": spans.confidences,
         "positions": spans.positions,
         "position_lengths": spans.position_lengths,

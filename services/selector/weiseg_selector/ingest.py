@@ -3,23 +3,24 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from contextlib import nullcontext, suppress
-from itertools import pairwise
-from struct import Struct
 from typing import NamedTuple
 
+import msgpack
 import numpy as np
+import orjson
 
 from weiseg.kernels.arrays import Doubles
 from weiseg.selection.candidates import Candidates
 from weiseg.selection.contexts import counts_on_arrival, unpack_counts
-from weiseg.selection.splitting import Pieces
+from weiseg.selection.scoring import format_ids
+from weiseg.selection.splitting import Pieces, objects
 from weiseg.v1 import selector_pb2 as pb
 from weiseg_selector import languages
 from weiseg_selector.forgetting import repeats
 from weiseg_selector.pools import Pool
 from weiseg_selector.storage.backend import RetryError
 from weiseg_selector.storage.commit import Commit, Locks, attempts, locked
-from weiseg_selector.storage.records import new_post_keys, pack_sample
+from weiseg_selector.storage.records import draw_of, new_post_keys, pack_sample
 from weiseg_selector.storage.store import Meta
 
 MEMORY_SHARE = 0.7
@@ -31,7 +32,6 @@ BANDED_FROM = 100_000
 _BAND_STEPS = 256
 _ZERO_EXPONENT = -200
 _ID_LENGTH = 16
-_size = Struct("<I").pack
 _UNLOCKED = {"lock": ""}
 
 
@@ -100,9 +100,9 @@ class IncomingPosts:
         scores = scorer.score(samples, counts)
         if meta.number("stored") >= BANDED_FROM:
             scores = in_bands(scores, meta.number("stored"))
-        rows = self._rows(pieces, scores.tolist(), seen)
+        columns = self._columns(pieces, scores, seen)
         # The test queue holds spares, since picks and rejections take from it.
-        commit.step("INGEST", "", [settings.capacity, 2 * settings.test_size, outcomes.tobytes(), rows])
+        commit.step("INGEST", "", [settings.capacity, 2 * settings.test_size, outcomes.tobytes(), columns])
         repeats.note(commit, self._repeats(found, pieces))
         commit.increase("meta", {f"left_out.{reason}": count for reason, count in left_out.items()})
         return _Prepared(commit, _guards(meta))
@@ -114,31 +114,27 @@ class IncomingPosts:
         unsent = Pieces._make(column[rows] for column in found)
         return zip(unsent.ids.tolist(), repeats.author_ids(self._posts, unsent), strict=True)
 
-    def _rows(self, pieces: Pieces, scores: list[float], seen: list[bytes]) -> bytes:
+    def _columns(self, pieces: Pieces, scores: Doubles, seen: list[bytes]) -> bytes:
         """One argument, packed now: thousands would be packed and parsed while Redis stands idle."""
-        positions = pieces.posts.tolist()
-        records = map(pack_sample, pieces.texts, new_post_keys(positions), pieces.offsets.tolist(), seen)
-        posts = [
-            self._posts[position].SerializeToString() if position != previous else b""
-            for previous, position in pairwise([-1, *positions])
-        ]
-        authors = map(str.encode, repeats.author_ids(self._posts, pieces))
-        rows = zip(pieces.ids.tolist(), map(b"%r".__mod__, scores), records, posts, authors, strict=True)
-        return b"".join(
-            b"%016x%c%b%b%b%b%b%b%b"
-            % (
-                key,
-                len(score),
-                score,
-                _size(len(record)),
-                record,
-                _size(len(post)),
-                post,
-                _size(len(author)),
-                author,
-            )
-            for key, score, record, post, author in rows
-        )
+        holders, owners = np.unique(pieces.posts, return_inverse=True)
+        post_keys = objects(new_post_keys(holders.tolist()))
+        records = map(pack_sample, pieces.texts, post_keys[owners], pieces.offsets.tolist(), seen)
+        posts = map(pb.Post.SerializeToString, map(self._posts.__getitem__, holders.tolist()))
+        columns = {
+            "ids": format_ids(pieces.ids),
+            "scores": scores.tolist(),
+            # Redis takes a score as text, and is slow to write one.
+            "score_texts": orjson.dumps(scores, option=orjson.OPT_SERIALIZE_NUMPY)[1:-1].split(b","),
+            "draws": draw_of(pieces.ids).tolist(),
+            "records": list(records),
+            "positions": (pieces.posts + 1).tolist(),
+            "authors": repeats.author_ids(self._posts, pieces),
+            "owners": (owners + 1).tolist(),
+            "post_keys": post_keys.tolist(),
+            "posts": list(posts),
+        }
+        packed: bytes = msgpack.packb(columns, use_bin_type=False)  # Lua knows only one kind of string
+        return packed
 
 
 def in_bands(scores: Doubles, arrived_before: int) -> Doubles:

@@ -35,9 +35,11 @@ def check_posts(posts: Sequence[pb.Post]) -> list[str]:
     check_limit("posts in a batch", len(posts), MAX_BATCH_ITEMS)
     texts = [post.text for post in posts]
     check_limit("characters in a post", _longest(texts), MAX_POST_CHARACTERS)
-    check_limit("characters in a post's id", _longest(post.id for post in posts), MAX_ID_CHARACTERS)
+    check_limit("characters in a post's id", _longest([post.id for post in posts]), MAX_ID_CHARACTERS)
     check_limit(
-        "characters in a post's metadata", _longest(post.metadata for post in posts), MAX_METADATA_CHARACTERS
+        "characters in a post's metadata",
+        _longest([post.metadata for post in posts]),
+        MAX_METADATA_CHARACTERS,
     )
     return texts
 

@@ -3,12 +3,14 @@
 import secrets
 import struct
 from collections.abc import Iterable
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
 from weiseg.kernels.arrays import Keys
 from weiseg.selection.contexts import ContextTable
+
+Ids = TypeVar("Ids", int, Keys)
 
 FORMAT_VERSION = 2
 
@@ -69,6 +71,6 @@ def unpack_picks(packed: bytes) -> dict[int, float]:
     return dict(np.frombuffer(packed, _PICK).tolist())
 
 
-def draw_of(sample_id: int) -> int:
-    """A sample's place in the random test queue: the low half of its id, as in samples.lua."""
-    return sample_id & 0xFFFFFFFF
+def draw_of(sample_id: Ids) -> Ids:
+    """A sample's place in the random test queue: the low half of its id."""
+    return sample_id & 0xFFFFFFFF  # type: ignore[return-value]

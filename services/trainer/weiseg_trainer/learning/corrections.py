@@ -35,6 +35,7 @@ The need halves once this many different pairs are corrected, so many labels can
 """
 _CORRECTED_WORDS_MARGIN, _WINDOW_MARGIN = 3.5, 1.0
 _MAX_RIGHT_FOR_EACH_WRONG, _RIGHT_LABEL_STANDS_FOR = 10, 4
+_BY_CORRECTED, _BY_ONLY_CORRECTED = ((0.7, 0.9), (0.0, 2.0)), ((0.2, 0.8), (0.0, 2.0))
 _TEACHER_WORTH = 0.1
 """What a gap that a teacher labelled counts for, against one that a person did."""
 _NEGLIGIBLE_WEIGHT = 0.03
@@ -70,7 +71,8 @@ def learn_corrections(
     """The `corrections` part: the model's own, plus what the labels teach. `raw` is typical text."""
     labelled, unlabelled = _gaps(model, [label.text for label in labels], labels), _gaps(model, raw)
     is_full = np.array([not label.unknown for label in labels], np.bool_)
-    anchors = _anchors(labelled, unlabelled, _missing_right_gaps(labelled, is_full))
+    missing = _missing_right_gaps(labelled, is_full) + _passed_over_gaps(labelled, labels)
+    anchors = _anchors(labelled, unlabelled, missing)
     evidence = [(gaps, gaps.cuts.astype(np.float64), 1.0) for gaps in (labelled, anchors)]
     if taught and taught.texts:
         gaps = _gaps(model, taught.texts)
@@ -186,6 +188,25 @@ def _missing_right_gaps(labelled: _Gaps, is_full: Bools) -> int:
     expected = wrong_count * min(np.exp(-rate) / -np.expm1(-rate), _MAX_RIGHT_FOR_EACH_WRONG)
     missing = expected - _RIGHT_LABEL_STANDS_FOR * (is_full.sum() - wrong_count)
     return int(max(missing, 0) * len(labelled.units) / len(is_full))
+
+
+def _passed_over_gaps(labelled: _Gaps, labels: Sequence[Sentence]) -> int:
+    """How many right gaps the partial labels leave open.
+
+    Quick mode asks whether or not the model errs, so its open gaps say nothing. But if nearly every partial
+    label holds a correction, or many hold nothing else, somebody marked only the mistakes.
+    """
+    open_gaps = np.array([len(label.unknown) for label in labels], np.int64)
+    wrong, right = (
+        np.bincount(labelled.texts, which, len(labels))[open_gaps > 0] > 0
+        for which in (labelled.wrong, ~labelled.wrong)
+    )
+    if not len(wrong):
+        return 0
+    share = max(
+        np.interp(wrong.mean(), *_BY_CORRECTED), np.interp((wrong & ~right).mean(), *_BY_ONLY_CORRECTED)
+    )
+    return int(share * open_gaps.sum())
 
 
 def _insist(gaps: _Gaps, keys: Keys, weights: Doubles, template: int, margin: float) -> tuple[Keys, Doubles]:

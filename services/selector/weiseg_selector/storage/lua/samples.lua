@@ -39,12 +39,20 @@ local function drop(ids)
   for _, record in ipairs(bulk('HMGET', key.samples, ids)) do
     if record then posts[#posts + 1] = post_key(record) end
   end
-  local orphans = {}
+  local siblings, orphans, alone, fewer = {}, {}, {}, {}
   for at, shared in ipairs(bulk('HMGET', key.siblings, posts)) do
-    local others = shared and call('HINCRBY', key.siblings, posts[at], -1) or -1
-    if shared and others < 1 then call('HDEL', key.siblings, posts[at]) end
-    if others < 0 then orphans[#orphans + 1] = posts[at] end
+    if shared then
+      siblings[posts[at]] = (siblings[posts[at]] or shared) - 1
+    else
+      orphans[#orphans + 1] = posts[at]
+    end
   end
+  for post, others in pairs(siblings) do
+    if others > 0 then add_pair(fewer, post, others) else alone[#alone + 1] = post end
+    if others < 0 then orphans[#orphans + 1] = post end
+  end
+  bulk('HSET', key.siblings, fewer)
+  bulk('HDEL', key.siblings, alone)
   bulk('HDEL', key.samples, ids)
   bulk('HDEL', key.versions, ids)
   bulk('HDEL', key.posts, orphans)
@@ -111,8 +119,7 @@ end
 local STORED, OUTRANKED = '\1', '\2'
 
 -- Arguments: the sizes of the two queues; a byte for each post, its outcome if it brings nothing new;
--- and one string with each sample's id, score, record, post (empty if it is the previous sample's) and the
--- post's id (empty if the sample is only quoted).
+-- and the samples' columns in MessagePack, as ingest.py names them. A post's samples are neighbours.
 -- Returns the outcomes, followed by the ids that were evicted.
 function operation.INGEST(first)
   local capacity, test_places = tonumber(ARGV[first]), tonumber(ARGV[first + 1])
@@ -121,39 +128,36 @@ function operation.INGEST(first)
   local outcomes, arrivals, repeats, outranked, stored = {}, {}, 0, 0, 0
   local records, posts, siblings, scores, draws, unscored, notes = {}, {}, {}, {}, {}, {}, {}
   -- The loop is most of Redis's work, so it reads no global and keeps its lists' sizes itself.
-  local given, byte, sub, number = ARGV, string.byte, string.sub, tonumber
-  local record_count, post_count, score_count, post, others = 0, 0, 0, nil, 0
-  local first_outcomes = given[first + 2]
+  local record_count, post_count, score_count, last_owner, others = 0, 0, 0, nil, 0
+  local first_outcomes, given = ARGV[first + 2], cmsgpack.unpack(ARGV[first + 3])
+  local ids, ranking, drawing, owners = given.ids, given.scores, given.draws, given.owners
+  local positions, score_texts, own_records = given.positions, given.score_texts, given.records
+  local sub, post_keys, own_posts = string.sub, given.post_keys, given.posts
   for at = 1, #first_outcomes do outcomes[at] = sub(first_outcomes, at, at) end
 
-  local ids, score_texts, packed_records, own_posts, post_ids = {}, {}, {}, {}, {}
-  local rows, read, count, at = given[first + 3], struct.unpack, 0, 1
-  while at <= #rows do
-    count = count + 1
-    ids[count], score_texts[count], packed_records[count], own_posts[count], post_ids[count], at =
-      read('<c16Bc0I4c0I4c0I4c0', rows, at)
-  end
-
   local known = bulk('HMGET', key.samples, ids)
-  for row = 1, count do
-    if own_posts[row] ~= '' then post = own_posts[row] end
+  for row = 1, #ids do
+    local id = ids[row]
     if known[row] then
       repeats = repeats + 1
-      if post_ids[row] ~= '' then notes[#notes + 1] = ids[row] .. post_ids[row] end
+      if given.authors[row] ~= '' then notes[#notes + 1] = id .. given.authors[row] end
     else
-      local id, score, record = ids[row], score_texts[row], packed_records[row]
-      local low, high = byte(record, 1, 2) -- a post's key starts with its place in the batch
-      local position, draw = low + 256 * high + 1, number(sub(id, 9), 16)
-      local ranks, drawn = number(score) >= lowest, draw > lowest_draw
+      local score, position, draw = score_texts[row], positions[row], drawing[row]
+      local ranks, drawn = ranking[row] >= lowest, draw > lowest_draw
       outcomes[position] = OUTRANKED
       if ranks or drawn then
-        records[record_count + 1], records[record_count + 2], record_count = id, record, record_count + 2
-        if post then
-          posts[post_count + 1], posts[post_count + 2], post_count = post_key(record), post, post_count + 2
-          post, others = nil, 0
+        local owner = owners[row]
+        records[record_count + 1], records[record_count + 2] = id, own_records[row]
+        record_count = record_count + 2
+        if owner ~= last_owner then
+          posts[post_count + 1], posts[post_count + 2] = post_keys[owner], own_posts[owner]
+          post_count, last_owner, others = post_count + 2, owner, 0
+        elseif others == 0 then
+          add_pair(siblings, post_keys[owner], '1')
+          others = 1
         else
           others = others + 1
-          add_pair(siblings, post_key(record), tostring(others))
+          siblings[#siblings] = others
         end
       end
       if drawn then add_pair(draws, draw, id) end
