@@ -6,8 +6,9 @@ import os
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from functools import cache, cached_property
-from itertools import chain, pairwise
+from functools import cache, cached_property, reduce
+from itertools import pairwise
+from operator import iadd
 from typing import Any, Literal, NamedTuple, Self, TypeVar
 
 import numpy as np
@@ -119,11 +120,11 @@ class Segmenter:
 
     def cut_batch(self, texts: Iterable[str], search: bool = False) -> list[list[str]]:
         """As `cut` for each text, but several times faster."""
-        return list(chain(*self._map(lambda chunk: self._tokens(chunk, search).words(), texts)))
+        return _joined(self._map(lambda chunk: self._tokens(chunk, search).words(), texts))
 
     def join_batch(self, texts: Iterable[str], search: bool = False) -> list[str]:
         """Each text's words on one line, with `_` for the spaces inside a word."""
-        return list(chain(*self._map(lambda chunk: self._tokens(chunk, search).lines(), texts)))
+        return _joined(self._map(lambda chunk: self._tokens(chunk, search).lines(), texts))
 
     def tokenize(
         self, text: str, search: bool = False, confidence: bool = False, offsets: Offsets = "codepoint"
@@ -144,7 +145,7 @@ class Segmenter:
             spans = self._all_columns(chunk, search, confidence, offsets, words=True)
             return by_text(spans.tokens(), spans.bounds.tolist())
 
-        return list(chain(*self._map(tokenize_chunk, texts)))
+        return _joined(self._map(tokenize_chunk, texts))
 
     def terms(self, text: str, search: bool = True, offsets: Offsets = "codepoint") -> list[Term]:
         """A text's folded words with their positions: for an index or, without `search`, for a query."""
@@ -305,14 +306,19 @@ class Segmenter:
         return tokens.spans(offsets, self._latin_is_word, words)._replace(**columns)
 
     def _map(self, work: Callable[[Sequence[str]], Result], texts: Iterable[str]) -> list[Result]:
-        texts = as_list(texts, "texts")
+        texts = texts if isinstance(texts, list) else as_list(texts, "texts")
         if len(texts) < 2:
-            return [work(texts)]
-        chunks = list(_in_chunks(texts))
-        if self.threads == 1 or len(chunks) == 1:
-            return [work(chunk) for chunk in chunks]
+            return [work(texts[:])]
+        if self.threads == 1:  # a chunk is made when its turn comes, so that its texts are in the cache
+            return list(map(work, _in_chunks(texts)))
+        if len(chunks := list(_in_chunks(texts))) == 1:
+            return [work(chunks[0])]
         with ThreadPoolExecutor(self.threads) as pool:
             return list(pool.map(work, chunks))
+
+
+def _joined(parts: list[list[Result]]) -> list[Result]:
+    return reduce(iadd, parts)
 
 
 def _margins(decoder: Decoder, texts: Sequence[str]) -> Margins:

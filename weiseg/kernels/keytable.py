@@ -39,7 +39,11 @@ def _onward(slots: Keys, position: np.uint64, step: np.uint64) -> np.uint64:
 @inner
 def find(slots: Keys, key: np.uint64) -> int:
     """The value stored under `key`, or 0."""
-    position = _bucket(slots, key)
+    return _find_from(slots, _bucket(slots, key), key)
+
+
+@inner
+def _find_from(slots: Keys, position: np.uint64, key: np.uint64) -> int:
     while True:
         # A whole bucket a turn: the loop then nearly always ends at once, as the CPU predicts.
         place = simd.first_match(slots, position, key, _VALUE_BITS)
@@ -82,13 +86,16 @@ def key_table(keys: Keys, values: Ints | None = None) -> Keys:
 
 @kernel
 def find_all(slots: Keys, keys: Keys) -> Ints:
-    values = np.empty(len(keys), np.int32)
-    for index in range(min(LOOK_AHEAD, len(keys))):
-        expect(slots, keys[index])
+    # Each key's bucket is worked out once, in a loop that vectorises, and waits where its value will go.
+    values = np.zeros(len(keys) + LOOK_AHEAD, np.int32)
     for index in range(len(keys)):
-        expect(slots, keys[np.uint64(min(index + LOOK_AHEAD, len(keys) - 1))])
-        values[index] = find(slots, keys[index])
-    return values
+        values[index] = _bucket(slots, keys[index])
+    for index in range(min(LOOK_AHEAD, len(keys))):
+        simd.prefetch(slots, values[index])
+    for index in range(len(keys)):
+        simd.prefetch(slots, values[np.uint64(index + LOOK_AHEAD)])
+        values[index] = _find_from(slots, np.uint64(values[index]), keys[index])
+    return values[: len(keys)]
 
 
 def distinct(keys: Keys) -> Keys:

@@ -44,6 +44,8 @@ class Manifest:
     """The `file` and `sha256` of each part."""
     doubt: float | None = None
     """The LSTM reads only around gaps where the cheap network's margin is under this. None is everywhere."""
+    lstm_weight: float = 0.5
+    """The LSTM's share where both networks score a unit. A mean is a little more accurate than either."""
     accent_bit: int = ACCENT_BIT
     """How its keys spell accents. A model that continues from format 1 keeps that format's way."""
     format_version: int = FORMAT_VERSION
@@ -180,6 +182,7 @@ def _parse(data: bytes, folder: Path) -> Manifest:
             and manifest.rules.keys() == set(RULES)
             and manifest.accent_bit in (ACCENT_BIT, FORMAT_1_ACCENT_BIT)
             and (manifest.doubt is None or manifest.doubt >= 0)
+            and 0 <= manifest.lstm_weight <= 1
             and isinstance(manifest.settings["viterbi"], bool)
             and manifest.parts.keys() > {"tables", "vocabulary"}
             and all(

@@ -44,15 +44,24 @@ def cut_margins(scores: Floats, gaps: Bytes, bounds: Ints, transitions: Floats) 
 
     The best path cuts where the margin is positive, and the margin's size says how sure it is.
     """
-    t = transitions
+    for weight in transitions.flat:
+        if weight:
+            return _viterbi(scores, gaps, bounds, transitions)
+    # Given as a constant, the zeros of a network are compiled away, and half of the work with them.
+    return _viterbi(scores, gaps, bounds, NO_TRANSITIONS)
+
+
+@inner
+def _viterbi(scores: Floats, gaps: Bytes, bounds: Ints, t: Floats) -> Floats:
     forward = np.empty_like(scores)
     margins = np.empty(len(gaps), np.float32)
     for text in range(len(bounds) - 1):
         b, m, e, s = _ZERO, _NEVER, _NEVER, _ZERO
-        for unit in range(bounds[text], bounds[text + 1]):
+        first, stop = np.uint32(bounds[text]), np.uint32(bounds[text + 1])
+        for unit in range(first, stop):
             own = _constrained(scores, unit, gaps[unit])
             b, m, e, s = b + own[B], m + own[M], e + own[E], s + own[S]
-            if (unit - bounds[text]) & 7 == 7:
+            if (unit - first) & 7 == 7:
                 b, m, e, s = _less_best(b, m, e, s)
             forward[unit, B], forward[unit, M], forward[unit, E], forward[unit, S] = b, m, e, s
             b, m, e, s = (
@@ -62,12 +71,13 @@ def cut_margins(scores: Floats, gaps: Bytes, bounds: Ints, transitions: Floats) 
                 max(e + t[E, S], s + t[S, S]),
             )
         b = m = e = s = _ZERO
-        for unit in range(bounds[text + 1] - 1, bounds[text] - 1, -1):
+        for back in range(first, stop):
+            unit = np.uint32(first + stop - 1 - back)
             cut = max(forward[unit, E] + e, forward[unit, S] + s)
             margins[unit] = cut - max(forward[unit, B] + b, forward[unit, M] + m)
             own = _constrained(scores, unit, gaps[unit])
             b, m, e, s = b + own[B], m + own[M], e + own[E], s + own[S]
-            if (unit - bounds[text]) & 7 == 7:
+            if (unit - first) & 7 == 7:
                 b, m, e, s = _less_best(b, m, e, s)
             b, m, e, s = (
                 max(m + t[B, M], e + t[B, E]),

@@ -20,8 +20,6 @@ from weiseg.model.lstm import Lstm
 from weiseg.model.votes import NO_VOTES, Votes
 
 NO_CORRECTIONS = Corrections(np.zeros(0, np.uint64), np.zeros(0, np.float32))
-LSTM_WEIGHT = 0.65
-"""Where both networks score a unit, this mean of them is a little more accurate than either."""
 
 
 class Weights(NamedTuple):
@@ -91,7 +89,7 @@ class Model:
             row_index=index,
             votes=votes,
             lstm_rows=lstm_rows,
-            lstm_weight=LSTM_WEIGHT if cheap else 1.0,
+            lstm_weight=float(bundle.manifest.lstm_weight) if cheap else 1.0,
             doubt=float(doubt) if recurrent else 0.0,
             transitions=NO_TRANSITIONS if keys else self.crf.transitions,
             viterbi=bundle.manifest.settings["viterbi"],

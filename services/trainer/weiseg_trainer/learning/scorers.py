@@ -27,6 +27,7 @@ from weiseg_trainer.learning.recipe import Corpus, NetworkKind, Preset, Progress
 _CONTINUING_EPOCHS, _CONTINUING_RATE = 3, 0.25
 # Beside the replayed corpus, a few new labels are repeated until they are about a fifth of an epoch.
 _MAX_REPEATS = 60
+_LSTM_WEIGHT = 0.65
 
 
 class Draft(NamedTuple):
@@ -61,7 +62,7 @@ def train_scorers(corpus: Corpus, dev: Sequence[Sentence], recipe: Recipe, repor
         rules[rule] = False
         message = f"turned off {rule}: the labels break it in {broken} of {applied} sentences"
         report(Progress("rules", message))
-    manifest = Manifest(recipe.language, recipe.preset, rules, asdict(settings))
+    manifest = Manifest(recipe.language, recipe.preset, rules, asdict(settings), lstm_weight=_LSTM_WEIGHT)
     return _train(Draft(manifest, {}), None, settings, corpus, dev, recipe, report)
 
 
