@@ -28,8 +28,8 @@ from weiseg.model.features import Tables, look_up
 from weiseg.model.loaded import NO_CORRECTIONS, Model
 from weiseg.text.scan import Units, lengths_of, topic_spans
 
-CHUNK_CHARACTERS = 1 << 16
-"""Large batches are worked in chunks of about this size, which stay in the CPU's cache."""
+CHUNK_CHARACTERS, SHARED_CHUNK_CHARACTERS = 1 << 18, 1 << 16
+"""Large batches are worked in chunks of about this size, by one thread and by several. It bounds memory."""
 
 _ASTRAL = re.compile("[\U00010000-\U0010ffff]")
 
@@ -310,8 +310,8 @@ class Segmenter:
         if len(texts) < 2:
             return [work(texts[:])]
         if self.threads == 1:  # a chunk is made when its turn comes, so that its texts are in the cache
-            return list(map(work, _in_chunks(texts)))
-        if len(chunks := list(_in_chunks(texts))) == 1:
+            return list(map(work, _in_chunks(texts, CHUNK_CHARACTERS)))
+        if len(chunks := list(_in_chunks(texts, SHARED_CHUNK_CHARACTERS))) == 1:
             return [work(chunks[0])]
         with ThreadPoolExecutor(self.threads) as pool:
             return list(pool.map(work, chunks))
@@ -330,8 +330,8 @@ def _has_handle(text: str) -> bool:
     return "@" in text or "＠" in text
 
 
-def _in_chunks(texts: Sequence[str]) -> Iterator[Sequence[str]]:
-    numbers = np.cumsum(lengths_of(texts) + 1, dtype=np.int64) // CHUNK_CHARACTERS
+def _in_chunks(texts: Sequence[str], characters: int) -> Iterator[Sequence[str]]:
+    numbers = np.cumsum(lengths_of(texts) + 1, dtype=np.int64) // characters
     for start, stop in pairwise([0, *(np.flatnonzero(np.diff(numbers)) + 1).tolist(), len(texts)]):
         yield texts[start:stop]
 

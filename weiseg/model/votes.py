@@ -36,9 +36,14 @@ NO_VOTES = Votes(NO_ROWS, np.zeros((0, LANES), np.float32))
 def vote(network: Votes, encoded: Encoded, bounds: Ints) -> Floats:
     """The score of each tag at each unit."""
     weights, size = network.weights, len(encoded.ids)
-    width = len(weights)
-    sums = np.empty(min(size, _BLOCK_UNITS) * width, np.float32)
-    votes, scores = np.empty((size, LANES), np.float32), np.empty((size, 4), np.float32)
+    width, block = len(weights), min(size, _BLOCK_UNITS)
+    sums = np.empty(block * width, np.float32)
+    # The first row of `votes` and of `scores` is that of the unit before.
+    votes, scores = np.zeros((block + 1, LANES), np.float32), np.empty((size + 1, 4), np.float32)
+    simd.store(scores, 0, simd.zeros(4))
+    follows = np.ones(size + 1, np.uint8)
+    for first in bounds:
+        follows[first] = 0
     prefetch_rows(network.rows, encoded, 0, 24)
     for first in range(0, size, _BLOCK_UNITS):
         count = min(_BLOCK_UNITS, size - first)
@@ -50,13 +55,13 @@ def vote(network: Votes, encoded: Encoded, bounds: Ints) -> Floats:
             for lane in range(0, width, LANES):
                 for column in range(lane, lane + LANES):
                     total = simd.add(total, weights, column * LANES, sums[np.uint64(place * width + column)])
-            simd.store(votes, (first + place) * LANES, total)
-    for text in range(len(bounds) - 1):
-        first, last = bounds[text], bounds[text + 1] - 1
-        for unit in range(first, last + 1):
-            follows, precedes = unit > first, unit < last
-            total = simd.add(simd.zeros(4), votes, unit * LANES + 4, 1.0)
-            total = simd.add(total, votes, (unit - follows) * LANES, follows)
-            total = simd.add(total, votes, (unit + precedes) * LANES + 8, precedes)
-            simd.store(scores, 4 * unit, total)
-    return scores
+            simd.store(votes, (place + 1) * LANES, total)
+        for place in range(count):
+            unit, own = first + place, (place + 1) * LANES
+            in_one_text = np.float32(follows[np.uint64(unit)])
+            before = simd.add(simd.zeros(4), scores, 4 * unit, 1.0)
+            simd.store(scores, 4 * unit, simd.add(before, votes, own + 8, in_one_text))
+            total = simd.add(simd.zeros(4), votes, own + 4, 1.0)
+            simd.store(scores, 4 * unit + 4, simd.add(total, votes, own - LANES, in_one_text))
+        simd.store(votes, 0, simd.add(simd.zeros(LANES), votes, count * LANES, 1.0))
+    return scores[1:]

@@ -16,7 +16,7 @@ MAX_STEPS = 256
 """A longer stretch is read in windows of this many units."""
 OVERLAP = 16
 """Units at the inner ends of such a window, which take their scores from its neighbour."""
-BATCH_UNITS = 4096
+BATCH_UNITS = 8192
 """Padded units in one run. Larger batches fall out of the CPU's cache."""
 FIRST, LENGTH, KEPT, KEPT_END = range(4)
 

@@ -13,7 +13,8 @@ from weiseg.serving.gate import SECONDS_BUCKETS
 from weiseg.wire.columns import Columns
 from weiseg_segmenter.answering import Options, answer_together
 
-BATCH_CHARACTERS = 1 << 16
+BATCH_CHARACTERS = 1 << 18
+"""In an overload the worker waits for the GIL at every step of a batch, so large batches waste less."""
 INLINE_SECONDS = 0.01
 """Work up to this long runs on the event loop: the trip to a thread would cost more than it frees."""
 SHARED_INLINE_SECONDS = 0.001
