@@ -11,7 +11,9 @@ from tests.support.selection import accept, in_process, make_posts, ranking
 from weiseg import Segmenter
 from weiseg.client.selector import SelectorClient
 from weiseg.client.trainer import TrainerClient
+from weiseg.selection.scoring import SampleScorer
 from weiseg.selection.settings import Budget, Settings
+from weiseg_selector import epochs
 
 POSTS = make_posts(300)
 
@@ -94,3 +96,18 @@ def test_a_pool_of_sentences_from_an_earlier_release_is_split_and_scored_anew(de
     client.delete_posts([post.id for post in POSTS], "earlier")
     assert not deployment.redis.exists("weiseg:{earlier}:posts", "weiseg:{earlier}:siblings")
     client.delete_pool("earlier")
+
+
+def test_a_sample_that_a_scan_gives_twice_is_weighed_once(segmenter):
+    scorer, texts = SampleScorer(segmenter, Settings()), ["今天天气真好", "周末去看电影", "地铁站人很多"]
+
+    def read(*ids):
+        return scorer.candidates(ids, [texts[key] for key in ids]), [b"%d" % key for key in ids]
+
+    kept = epochs._each_once([read(0, 1), read(1, 2, 0), read(2)])
+    assert [(samples.ids.tolist(), seen) for samples, seen in kept] == [
+        ([0, 1], [b"0", b"1"]),
+        ([2], [b"2"]),
+        ([], []),
+    ]
+    assert kept[1][0].contexts.tolist() == read(2)[0].contexts.tolist()

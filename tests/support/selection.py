@@ -10,7 +10,7 @@ import numpy as np
 
 from tests.support.corpus import example_sentences
 from weiseg.model.features import BEGIN_2
-from weiseg.selection import contexts, equations
+from weiseg.selection import contexts, coverage, equations
 from weiseg.selection.items import Post
 from weiseg.selection.local import LocalPool
 from weiseg.selection.settings import Settings
@@ -93,6 +93,7 @@ def _entropies(segmenter, text, settings):
 def _doubts(segmenter, text, settings):
     units, words, margins = segmenter.first_margins([text])
     gaps, cuts = [], [True, *(margins > 0)]
+    rounded = coverage.doubts(units, words, margins, has_lexicon=True).tolist()
     for at, context in enumerate(pairwise(units.symbols.tolist())):
         if units.gaps[at] == FREE and min(units.shapes[at : at + 2]) < shapes.PUNCTUATION:
             before, cut, after = cuts[at : at + 3]
@@ -102,7 +103,9 @@ def _doubts(segmenter, text, settings):
                 shift -= 0.75 * min(word_length - 2, 2)
             margin = float(margins[at])
             log_odds = 0.5 * abs(margin) + shift * min(abs(margin) / 6, 1)
-            gaps.append(Gap(context, round(_sigmoid(-log_odds) * 2**20) / 2**20, _sigmoid(margin)))
+            # Doubts are compared with each other, so the reference must round them in the same way.
+            assert abs(rounded[at] - _sigmoid(-log_odds)) <= coverage.DOUBT_STEP
+            gaps.append(Gap(context, rounded[at], _sigmoid(margin)))
     return list({gap.context: gap for gap in sorted(gaps)}.values())
 
 

@@ -127,12 +127,12 @@ _size_of, _store_at, _item_at, _count_of = map(intrinsic, (_size, _store, _load,
 
 @overload(operator.getitem, jit_options={"forceinline": True}, strict=False)  # type: ignore[untyped-decorator]
 def _getitem(held: Any, index: Any) -> Any:
-    return (lambda held, index: _item_at(held, index)) if isinstance(held, _ListType) else None  # noqa: PLW0108
+    return (lambda held, index: _item_at(held, index)) if isinstance(held, _ListType) else None
 
 
 @overload(len, jit_options={"forceinline": True}, strict=False)  # type: ignore[untyped-decorator]
 def _len(held: Any) -> Any:
-    return (lambda held: _count_of(held)) if isinstance(held, _ListType) else None  # noqa: PLW0108
+    return (lambda held: _count_of(held)) if isinstance(held, _ListType) else None
 
 
 @kernel

@@ -1,4 +1,4 @@
-"""Maps a function over a stream on every core, in order and in flat memory."""
+"""Works on a stream with more than one core, in order and in flat memory."""
 
 import gc
 import multiprocessing
@@ -7,7 +7,7 @@ import signal
 import sys
 import threading
 from collections import deque
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, suppress
 from queue import SimpleQueue
@@ -21,6 +21,15 @@ Result = TypeVar("Result")
 
 def usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+
+
+def one_ahead(items: Iterator[Item]) -> Iterator[Item]:
+    """The same items, none of them None. A thread fetches each while the one before it is in use."""
+    with ThreadPoolExecutor(1) as fetcher:
+        ahead = fetcher.submit(next, items, None)
+        while (item := ahead.result()) is not None:
+            ahead = fetcher.submit(next, items, None)
+            yield item
 
 
 def map_in_processes(

@@ -2,21 +2,23 @@
 
 import logging
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from itertools import chain
+from itertools import chain, compress
 
 import numpy as np
 
 from weiseg.errors import WeisegError
+from weiseg.kernels.keytable import distinct
 from weiseg.selection.candidates import Candidates
 from weiseg.selection.contexts import ContextTable
-from weiseg.selection.scoring import BATCH_SAMPLES, SampleScorer, format_id
+from weiseg.selection.scoring import BATCH_SAMPLES, SampleScorer, format_id, format_ids
 from weiseg.selection.strategies import is_weighted
+from weiseg.system.parallel import one_ahead
 from weiseg_selector.pools import Pool
 from weiseg_selector.storage.backend import redis_failures
-from weiseg_selector.storage.commit import Commit, Locks, locked, score_pairs
-from weiseg_selector.storage.records import pack_sample, pack_totals, unpack_contexts
+from weiseg_selector.storage.commit import Commit, Locks, locked, pack_columns, score_texts
+from weiseg_selector.storage.records import Record, pack_sample, pack_totals, unpack_contexts
 from weiseg_selector.storage.store import Meta, Store, parse_id
 
 DRIFT = 0.25
@@ -28,8 +30,9 @@ MEMORY_SHARE = 0.9
 _WAIT_SECONDS = 600
 _CATCH_UP_ROUNDS = 8
 
-ReadSamples = tuple[Candidates, bytes]
-"""Samples, and their counts on arrival end to end."""
+Records = dict[int, Record]
+ReadSamples = tuple[Candidates, list[bytes]]
+"""Samples, and their counts on arrival."""
 
 log = logging.getLogger("weiseg.selector")
 
@@ -79,34 +82,33 @@ def _rescore(pool: Pool, locks: Locks) -> None:
         _split_into_clauses(store, scorer, locks)
     given_up, counts = _counts_of_next_epoch(pool)
 
-    def analyse(pieces: Iterable[Sequence[int]]) -> Iterator[ReadSamples]:
-        for ids in pieces:
-            records = store.records(ids)
-            texts = [record.text for record in records.values()]
-            seen = b"".join([record.seen for record in records.values()])
-            yield scorer.candidates(list(records), texts), seen
+    def analyse(records: Records) -> ReadSamples:
+        texts = [record.text for record in records.values()]
+        return scorer.candidates(list(records), texts), [record.seen for record in records.values()]
 
-    def write(batches: Sequence[ReadSamples]) -> None:
-        if not batches:
-            return
+    def commits(batches: Sequence[ReadSamples]) -> Iterator[Commit]:
         ids = np.concatenate([samples.ids for samples, _ in batches])
         scores = np.concatenate(
-            [scorer.score(one, scorer.counts(one, [seen], counts)) for one, seen in batches]
+            [scorer.score(one, scorer.counts(one, seen, counts)) for one, seen in batches]
         )
         ranking = np.argsort(scores)  # Redis fills a big sorted set much faster in order
         for start in range(0, len(ranking), BATCH_SAMPLES):
             rows, commit = ranking[start : start + BATCH_SAMPLES], Commit(store, locks)
             commit.step(
-                "RESCORE", "", score_pairs(dict(zip(ids[rows].tolist(), scores[rows].tolist(), strict=True)))
+                "RESCORE", "", [pack_columns(ids=format_ids(ids[rows]), scores=score_texts(scores[rows]))]
             )
+            yield commit
+
+    def write(batches: Sequence[ReadSamples]) -> None:
+        for commit in commits(batches) if batches else ():
             commit.apply(memory_share=MEMORY_SHARE)
 
-    waiting = analyse(_waiting_ids(store))
+    waiting = map(analyse, one_ahead(map(store.records, _waiting_ids(store))))
     if is_weighted(pool.settings):
-        batches = list(waiting)
+        batches = _each_once(list(waiting))
         scorer = scorer.weighed_on([samples for samples, _ in batches])
         write(batches)
-    for batch in chain(waiting, analyse(_late_ids(store))):
+    for batch in chain(waiting, map(analyse, map(store.records, _late_ids(store)))):
         write([batch])
 
     with locked(store) as pool_lock:
@@ -177,13 +179,25 @@ def _uncount(commit: Commit, counted: dict[int, bytes]) -> None:
 
 
 def _waiting_ids(store: Store) -> Iterator[list[int]]:
-    """Each sample that waits throughout, once."""
-    cursor, met = None, dict[bytes, None]()  # the collector would walk a set, again and again
+    """Each sample that waits throughout, at least once."""
+    cursor = None
     while cursor != 0:
         cursor, ranked = store.redis.zscan(store.key["index"], cursor or 0, count=BATCH_SAMPLES)
-        new = dict.fromkeys(member for member, _ in ranked if member not in met)
-        met |= new
-        yield list(map(parse_id, new))
+        yield [int(member, 16) for member, _ in ranked]
+
+
+def _each_once(batches: list[ReadSamples]) -> list[ReadSamples]:
+    """A scan gives some samples twice if Redis shrinks the set meanwhile, and those would weigh double."""
+    ids = np.concatenate([np.zeros(0, np.uint64), *(samples.ids for samples, _ in batches)])
+    if len(distinct(ids)) == len(ids):
+        return batches
+    is_first = np.zeros(len(ids), np.bool_)
+    is_first[np.unique(ids, return_index=True)[1]] = True
+    flags = np.split(is_first, np.cumsum([len(seen) for _, seen in batches]))
+    return [
+        (samples.take(np.flatnonzero(kept).astype(np.int32))[0], list(compress(seen, kept)))
+        for (samples, seen), kept in zip(batches, flags, strict=False)
+    ]
 
 
 def _late_ids(store: Store) -> Iterator[list[int]]:

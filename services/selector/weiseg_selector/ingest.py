@@ -5,9 +5,7 @@ from collections.abc import Iterable, Sequence
 from contextlib import nullcontext, suppress
 from typing import NamedTuple
 
-import msgpack
 import numpy as np
-import orjson
 
 from weiseg.kernels.arrays import Doubles
 from weiseg.selection.candidates import Candidates
@@ -19,7 +17,7 @@ from weiseg_selector import languages
 from weiseg_selector.forgetting import repeats
 from weiseg_selector.pools import Pool
 from weiseg_selector.storage.backend import RetryError
-from weiseg_selector.storage.commit import Commit, Locks, attempts, locked
+from weiseg_selector.storage.commit import Commit, Locks, attempts, locked, pack_columns, score_texts
 from weiseg_selector.storage.records import draw_of, new_post_keys, pack_sample
 from weiseg_selector.storage.store import Meta
 
@@ -115,26 +113,22 @@ class IncomingPosts:
         return zip(unsent.ids.tolist(), repeats.author_ids(self._posts, unsent), strict=True)
 
     def _columns(self, pieces: Pieces, scores: Doubles, seen: list[bytes]) -> bytes:
-        """One argument, packed now: thousands would be packed and parsed while Redis stands idle."""
         holders, owners = np.unique(pieces.posts, return_inverse=True)
         post_keys = objects(new_post_keys(holders.tolist()))
         records = map(pack_sample, pieces.texts, post_keys[owners], pieces.offsets.tolist(), seen)
         posts = map(pb.Post.SerializeToString, map(self._posts.__getitem__, holders.tolist()))
-        columns = {
-            "ids": format_ids(pieces.ids),
-            "scores": scores.tolist(),
-            # Redis takes a score as text, and is slow to write one.
-            "score_texts": orjson.dumps(scores, option=orjson.OPT_SERIALIZE_NUMPY)[1:-1].split(b","),
-            "draws": draw_of(pieces.ids).tolist(),
-            "records": list(records),
-            "positions": (pieces.posts + 1).tolist(),
-            "authors": repeats.author_ids(self._posts, pieces),
-            "owners": (owners + 1).tolist(),
-            "post_keys": post_keys.tolist(),
-            "posts": list(posts),
-        }
-        packed: bytes = msgpack.packb(columns, use_bin_type=False)  # Lua knows only one kind of string
-        return packed
+        return pack_columns(
+            ids=format_ids(pieces.ids),
+            scores=scores.tolist(),
+            score_texts=score_texts(scores),
+            draws=draw_of(pieces.ids).tolist(),
+            records=list(records),
+            authors=repeats.author_ids(self._posts, pieces),
+            positions=(pieces.posts + 1).tolist(),  # Lua counts from 1
+            owners=(owners + 1).tolist(),
+            post_keys=post_keys.tolist(),
+            posts=list(posts),
+        )
 
 
 def in_bands(scores: Doubles, arrived_before: int) -> Doubles:

@@ -8,7 +8,11 @@ from contextlib import contextmanager, suppress
 from itertools import chain
 from typing import Any
 
+import msgpack
+import orjson
+
 from weiseg.errors import UnavailableError, WeisegError
+from weiseg.kernels.arrays import Doubles
 from weiseg.selection.scoring import format_id
 from weiseg.v1 import selector_pb2 as pb
 from weiseg_selector.storage.records import new_post_keys, pack_sample
@@ -88,7 +92,8 @@ class Commit:
         )
 
     def set_scores(self, part: str, scores: Mapping[int, float], *options: str) -> None:
-        self.each("ZADD", part, score_pairs(scores), options)
+        pairs = zip(scores.values(), map(format_id, scores), strict=True)
+        self.each("ZADD", part, list(chain.from_iterable(pairs)), options)
 
     def put(self, sample_id: int, text: str, post: pb.Post, offset: int, seen: bytes) -> None:
         """Stores a sample that does not come through the queues."""
@@ -113,5 +118,12 @@ class Commit:
         return answer
 
 
-def score_pairs(scores: Mapping[int, float]) -> list[Any]:
-    return list(chain.from_iterable(zip(scores.values(), map(format_id, scores), strict=True)))
+def pack_columns(**columns: Sequence[Any]) -> bytes:
+    """Lists as one argument, in MessagePack. Thousands of arguments would take far longer to parse."""
+    packed: bytes = msgpack.packb(columns, use_bin_type=False)  # Lua knows only one kind of string
+    return packed
+
+
+def score_texts(scores: Doubles) -> list[bytes]:
+    """Redis takes a finite score as text, and is slow to write one."""
+    return orjson.dumps(scores, option=orjson.OPT_SERIALIZE_NUMPY)[1:-1].split(b",")

@@ -16,15 +16,6 @@ local function bulk(command, target, list)
   return replies
 end
 
-local function arguments(first, last, step)
-  local list, size, given = {}, 0, ARGV
-  for at = first, last, step do
-    size = size + 1
-    list[size] = given[at]
-  end
-  return list
-end
-
 local function add_pair(list, one, other)
   local size = #list
   list[size + 1], list[size + 2] = one, other
@@ -79,14 +70,14 @@ local function floor(queue, size)
 end
 
 function operation.DROP(first, last)
-  drop(arguments(first, last, 1))
+  drop({ unpack(ARGV, first, last) })
 end
 
--- Arguments: score, id. Samples that have left the pool meanwhile stay out of the next index.
-function operation.RESCORE(first, last)
-  local ids, scores = arguments(first + 1, last, 2), {}
-  for at, waits in ipairs(bulk('ZMSCORE', key.index, ids)) do
-    if waits then add_pair(scores, ARGV[first + 2 * at - 2], ids[at]) end
+-- Argument: the columns `ids` and `scores`. Samples that have left the pool meanwhile stay out of the next index.
+function operation.RESCORE(first)
+  local given, scores = cmsgpack.unpack(ARGV[first]), {}
+  for at, waits in ipairs(bulk('ZMSCORE', key.index, given.ids)) do
+    if waits then add_pair(scores, given.scores[at], given.ids[at]) end
   end
   bulk('ZADD', key.next, scores)
 end
