@@ -1,6 +1,7 @@
 """What the labelling loop gains from the shipped model, with gold labels as the person."""
 
 import random
+import re
 import sys
 import tempfile
 from collections import defaultdict
@@ -118,6 +119,19 @@ def mistakes(model, sentences):
         yield found
 
 
+def with_any_number(words):
+    """A label that cuts 1996 from 年 is meant for other years too."""
+    return re.sub(r"\d+", r"\\d+", re.escape(words))
+
+
+def changed_share(posts, before, after, corrected, as_pattern):
+    """Of the posts that hold none of the corrected runs of words."""
+    related = re.compile("|".join(as_pattern("".join(run)) for run in corrected))
+    return mean(
+        old != new for post, old, new in zip(posts, before, after, strict=True) if not related.search(post)
+    )
+
+
 def locality(options):
     """Three labels that each correct something, drawn ten times a seed."""
     zh = Segmenter.load()
@@ -125,7 +139,16 @@ def locality(options):
     raw, posts = posts[1::12], posts[::12]
     before, rows = (
         zh.cut_batch(posts),
-        [["Labels from", "Unrelated posts changed", "At most", "Corrected words right", "Of"]],
+        [
+            [
+                "Labels from",
+                "Other posts changed",
+                "At most",
+                "Taking numbers as one word",
+                "Corrected words right",
+                "Of",
+            ]
+        ],
     )
     for name in options.corpora:
         trial = trials(options, name)[0]
@@ -134,22 +157,20 @@ def locality(options):
         for sentence, runs in wrong:
             for run in runs:
                 elsewhere[run].append(sentence)
-        changed, right = [], {}
+        changed, changed_besides, right = [], [], {}
         with tempfile.TemporaryDirectory() as scratch:
             (path := Path(scratch) / "raw.txt").write_text("\n".join(raw))
             for draw in range(10 * len(options.seeds)):
                 labels, runs = zip(*random.Random(draw).sample(wrong, 3), strict=True)
                 corrected = {run for some in runs for run in some}
                 model = Segmenter(train_draft(Corpus(labels, labels, [path]), Recipe(init="zh")).bundle())
-                unrelated = [
-                    at for at, post in enumerate(posts) if not any("".join(run) in post for run in corrected)
-                ]
                 after = model.cut_batch(posts)
-                changed.append(mean(before[at] != after[at] for at in unrelated))
+                changed.append(changed_share(posts, before, after, corrected, re.escape))
+                changed_besides.append(changed_share(posts, before, after, corrected, with_any_number))
                 for run in corrected:
                     if new := [one for one in elsewhere[run] if one not in labels]:
                         right[run] = mean(run not in left for left in mistakes(model, new))
-        shares = mean(changed), max(changed), mean(right.values())
+        shares = mean(changed), max(changed), mean(changed_besides), mean(right.values())
         rows.append([name, *(f"{share:.2%}" for share in shares), f"{len(right)} words"])
     return markdown(rows)
 

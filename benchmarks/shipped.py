@@ -6,6 +6,7 @@ import opencc
 
 from benchmarks.common import parser_for, print_table
 from weiseg import Segmenter
+from weiseg.data.sentence import Sentence
 from weiseg.evaluation import evaluate
 from weiseg.files.gold import read_gold
 from weiseg.model.bundle import SHIPPED
@@ -23,6 +24,10 @@ def gold_sets(data):
     return sets | {
         "`nlpcc2016` dev, in traditional script": [
             each._replace(text=convert(each.text)) for each in sets["`nlpcc2016` dev"]
+        ],
+        "`nlpcc2016` dev, with its commas left out": [
+            Sentence.from_words(word for word in each.words if word != "，")
+            for each in sets["`nlpcc2016` dev"]
         ],
         "`nlpcc2016` train": read_gold(data / "research/gold/nlpcc2016/train.txt"),
         "The example corpus's test set": example_corpus().test,

@@ -10,6 +10,7 @@ from pathlib import Path
 import torch
 from zh_model import choosing, teaching
 from zh_model.lists import word_lists
+from zh_model.run_ons import run_ons
 from zh_model.standard import mended
 from zh_model.substitution import substituted
 
@@ -30,7 +31,15 @@ WRITTEN_REPEATS = 2
 INFORMAL = ("zh-weibo", "zh-comments", "zh-informal")
 RECIPE = Recipe(
     features={"av": False, "pv": False},  # their table would double the wheel
-    overrides={"hidden": 24, "head": 24, "epochs": 4, "batch_size": 64, "dropout": 0.0, "id_dropout": 0.5},
+    overrides={
+        "hidden": 32,
+        "head": 32,
+        "epochs": 5,
+        "gold_share": 0.15,
+        "batch_size": 64,
+        "dropout": 0.0,
+        "id_dropout": 0.5,
+    },
     credits=(
         "The weiseg example corpus, word lists and raw posts, model-written and model-labelled",
         "SWSR, CMNER and DiaASQ: MIT; COLDataset (Tsinghua CoAI), CPED and ASAP: Apache-2.0",
@@ -86,6 +95,7 @@ def build(data: Path, scratch: Path) -> Bundle:
     clauses = choosing.doubtful_clauses(data, set(sentences), Segmenter.load())
     real, doubtful, written = teacher_labels(corpus, sentences, clauses, choosing.written_sentences())
     made = substituted([*real, *written, *map(teaching.Labelled.of, example.train)], lists, example_words())
+    made += run_ons(real + written)
     taught = teaching.as_tags(real + doubtful + written * WRITTEN_REPEATS + made, Scanner())
     return train(replace(corpus, taught=taught), RECIPE, scratch / "zh", print)
 

@@ -20,7 +20,7 @@ from zh_model.teaching import Labelled
 
 COUNTS = {
     "person": 32_000,
-    "actor": 9_000,
+    "actor": 24_000,
     "speaker": 3_000,
     "titled": 3_000,
     "people": 9_000,

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from zh_model.fillers import han_number
 from zh_model.lists import Lists
+from zh_model.run_ons import run_ons
 from zh_model.standard import mended
 from zh_model.substitution import COUNTS, USES_OF_A_WORD, substituted
 from zh_model.teaching import Labelled, as_tags
@@ -37,6 +38,11 @@ def test_numbers_are_written_as_they_are_spoken():
 )
 def test_labels_are_mended_only_where_a_whole_word_breaks_a_rule(given, expected):
     assert spaced(mended(labelled(given), {"吃瓜群众"})) == expected
+
+
+def test_a_run_on_keeps_the_cut_where_its_mark_was():
+    real = [labelled("昨天 我们 终于 到 了 家 ， 人 真的 很 累 很 困 了"), labelled("好 ， 走 吧")]
+    assert list(map(spaced, run_ons(real))) == ["终于 到 了 家 人 真的 很 累"]
 
 
 def test_soft_cuts_become_tags_and_the_rules_overrule_them():

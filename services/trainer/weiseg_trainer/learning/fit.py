@@ -32,8 +32,6 @@ PATIENCE = 5
 _SENTENCE_UNITS = 35
 _PAIR_RATE = 4.0
 _MIN_STEPS_AN_EPOCH, _MIN_BATCH_UNITS = 150, 64
-_GOLD_SHARE = 0.25
-"""Gold sentences are repeated until they make about this much of an epoch beside a teacher's."""
 
 
 class Taught(NamedTuple):
@@ -136,7 +134,8 @@ def fit(data: TrainingData, settings: Preset, seed: int, report: Report) -> Tagg
     )
 
     lengths, random = np.diff(units.bounds), np.random.default_rng(seed)
-    repeats = max(1, round(len(data.taught.probabilities) / len(allowed) * _GOLD_SHARE / (1 - _GOLD_SHARE)))
+    gold_odds = settings.gold_share / (1 - settings.gold_share)
+    repeats = max(1, round(len(data.taught.probabilities) / len(allowed) * gold_odds))
     sentences = np.r_[np.tile(np.arange(len(gold)), repeats), len(gold) : len(lengths)].astype(np.int32)
     batch_units = min(
         settings.batch_size * _SENTENCE_UNITS, max(_MIN_BATCH_UNITS, len(targets) // _MIN_STEPS_AN_EPOCH)

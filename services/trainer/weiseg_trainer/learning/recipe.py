@@ -31,6 +31,8 @@ class Preset:
     learning_rate: float = 0.006
     batch_size: int = 32
     epochs: int = 6
+    gold_share: float = 0.25
+    """Gold sentences are repeated until they make about this much of an epoch beside a teacher's."""
     max_bigrams: int = 150_000
     small_corpus: int = 0
     """Under this many units, pairs learn by Adam and are hidden more often."""
