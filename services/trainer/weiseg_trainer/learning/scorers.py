@@ -27,7 +27,7 @@ from weiseg_trainer.learning.recipe import Corpus, NetworkKind, Preset, Progress
 _CONTINUING_EPOCHS, _CONTINUING_RATE = 3, 0.25
 # Beside the replayed corpus, a few new labels are repeated until they are about a fifth of an epoch.
 _MAX_REPEATS = 60
-_LSTM_WEIGHT = 0.65
+_LSTM_WEIGHT = 0.6
 
 
 class Draft(NamedTuple):
