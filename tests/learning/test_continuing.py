@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from click.testing import CliRunner
 
-from tests.support.corpus import BUNDLE_FORMAT_1, write_gold
+from tests.support.corpus import BUNDLE_FORMAT_1, with_suffixes_split, write_gold
 from weiseg import Segmenter
 from weiseg.cli import main
 from weiseg.data.sentence import Sentence
@@ -48,15 +48,6 @@ def teach(tmp_path, monkeypatch):
 def changed_share(old, new, texts=POSTS):
     return np.mean(
         [one != other for one, other in zip(old.cut_batch(texts), new.cut_batch(texts), strict=True)]
-    )
-
-
-def with_suffixes_split(sentence):
-    """Another standard, in which the last character of a word of three stands alone."""
-    return Sentence.from_words(
-        part
-        for word in sentence.words
-        for part in ((word[:2], word[2]) if len(word) == 3 and word.isalpha() else (word,))
     )
 
 

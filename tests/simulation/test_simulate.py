@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from click.testing import CliRunner
 
-from tests.support.corpus import write_gold
+from tests.support.corpus import with_suffixes_split, write_gold
 from weiseg import Segmenter
 from weiseg.cli import main
 from weiseg.data.sentence import Sentence
@@ -115,10 +115,7 @@ def test_the_command_writes_curves_on_which_labels_help(tmp_path):
 
 
 def test_by_default_the_loop_starts_from_the_shipped_model_and_scores_what_is_served(tmp_path):
-    other_standard = [
-        Sentence.from_words(part for word in one.words for part in (word if "一" in word else [word]))
-        for one in GOLD
-    ]
+    other_standard = list(map(with_suffixes_split, GOLD))
     gold, dev = (write_gold(tmp_path / name, other_standard[at::2]) for at, name in enumerate("ab"))
     options = f"--dev {dev} --out {tmp_path} --strategy value --rounds 1 --seeds 1".split()
     assert CliRunner().invoke(main, ["simulate", str(gold), *options]).exit_code == 0

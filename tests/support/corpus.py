@@ -40,3 +40,12 @@ class Person:
         samples = selector.select(count, pool, test=test).samples
         selector.submit(map(self.label, samples), pool)
         return samples
+
+
+def with_suffixes_split(sentence):
+    """Another standard, in which the last character of a word of three stands alone."""
+    return Sentence.from_words(
+        part
+        for word in sentence.words
+        for part in ((word[:2], word[2]) if len(word) == 3 and word.isalpha() else (word,))
+    )

@@ -57,6 +57,7 @@ def _viterbi(scores: Floats, gaps: Bytes, bounds: Ints, t: Floats) -> Floats:
     margins = np.empty(len(gaps), np.float32)
     for text in range(len(bounds) - 1):
         b, m, e, s = _ZERO, _NEVER, _NEVER, _ZERO
+        # Unsigned, so that indexing does not test for wrapping.
         first, stop = np.uint32(bounds[text]), np.uint32(bounds[text + 1])
         for unit in range(first, stop):
             own = _constrained(scores, unit, gaps[unit])
@@ -72,7 +73,7 @@ def _viterbi(scores: Floats, gaps: Bytes, bounds: Ints, t: Floats) -> Floats:
             )
         b = m = e = s = _ZERO
         for back in range(first, stop):
-            unit = np.uint32(first + stop - 1 - back)
+            unit = np.uint32(first + stop - 1 - back)  # type: ignore[assignment]
             cut = max(forward[unit, E] + e, forward[unit, S] + s)
             margins[unit] = cut - max(forward[unit, B] + b, forward[unit, M] + m)
             own = _constrained(scores, unit, gaps[unit])

@@ -58,7 +58,7 @@ def vote(network: Votes, encoded: Encoded, bounds: Ints) -> Floats:
             simd.store(votes, (place + 1) * LANES, total)
         for place in range(count):
             unit, own = first + place, (place + 1) * LANES
-            in_one_text = np.float32(follows[np.uint64(unit)])
+            in_one_text = follows[np.uint64(unit)]
             before = simd.add(simd.zeros(4), scores, 4 * unit, 1.0)
             simd.store(scores, 4 * unit, simd.add(before, votes, own + 8, in_one_text))
             total = simd.add(simd.zeros(4), votes, own + 4, 1.0)
