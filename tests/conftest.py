@@ -11,6 +11,7 @@ from tests.support.processes import Redis, Server
 
 # A run in the background ignores Ctrl-C, and the commands that tests interrupt would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+signal.signal(signal.SIGHUP, signal.SIG_DFL)  # likewise under nohup
 
 # This check reads the clock, so a busy machine, or the first build of the Unicode tables, would fail it.
 settings.register_profile("untimed", suppress_health_check=[HealthCheck.too_slow])

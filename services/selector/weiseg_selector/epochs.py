@@ -30,7 +30,6 @@ MEMORY_SHARE = 0.9
 _WAIT_SECONDS = 600
 _CATCH_UP_ROUNDS = 8
 
-Records = dict[int, Record]
 ReadSamples = tuple[Candidates, list[bytes]]
 """Samples, and their counts on arrival."""
 
@@ -82,11 +81,13 @@ def _rescore(pool: Pool, locks: Locks) -> None:
         _split_into_clauses(store, scorer, locks)
     given_up, counts = _counts_of_next_epoch(pool)
 
-    def analyse(records: Records) -> ReadSamples:
+    def analyse(records: dict[int, Record]) -> ReadSamples:
         texts = [record.text for record in records.values()]
         return scorer.candidates(list(records), texts), [record.seen for record in records.values()]
 
-    def commits(batches: Sequence[ReadSamples]) -> Iterator[Commit]:
+    def write(batches: Sequence[ReadSamples]) -> None:
+        if not batches:
+            return
         ids = np.concatenate([samples.ids for samples, _ in batches])
         scores = np.concatenate(
             [scorer.score(one, scorer.counts(one, seen, counts)) for one, seen in batches]
@@ -94,13 +95,8 @@ def _rescore(pool: Pool, locks: Locks) -> None:
         ranking = np.argsort(scores)  # Redis fills a big sorted set much faster in order
         for start in range(0, len(ranking), BATCH_SAMPLES):
             rows, commit = ranking[start : start + BATCH_SAMPLES], Commit(store, locks)
-            commit.step(
-                "RESCORE", "", [pack_columns(ids=format_ids(ids[rows]), scores=score_texts(scores[rows]))]
-            )
-            yield commit
-
-    def write(batches: Sequence[ReadSamples]) -> None:
-        for commit in commits(batches) if batches else ():
+            columns = pack_columns(ids=format_ids(ids[rows]), scores=score_texts(scores[rows]))
+            commit.step("RESCORE", "", [columns])
             commit.apply(memory_share=MEMORY_SHARE)
 
     waiting = map(analyse, one_ahead(map(store.records, _waiting_ids(store))))
@@ -183,7 +179,7 @@ def _waiting_ids(store: Store) -> Iterator[list[int]]:
     cursor = None
     while cursor != 0:
         cursor, ranked = store.redis.zscan(store.key["index"], cursor or 0, count=BATCH_SAMPLES)
-        yield [int(member, 16) for member, _ in ranked]
+        yield [parse_id(member) for member, _ in ranked]
 
 
 def _each_once(batches: list[ReadSamples]) -> list[ReadSamples]:

@@ -36,6 +36,7 @@ The need halves once this many different pairs are corrected, so many labels can
 _CORRECTED_WORDS_MARGIN, _WINDOW_MARGIN = 3.5, 1.0
 _MAX_RIGHT_FOR_EACH_WRONG, _RIGHT_LABEL_STANDS_FOR = 10, 4
 _BY_CORRECTED, _BY_ONLY_CORRECTED = ((0.7, 0.9), (0.0, 2.0)), ((0.2, 0.8), (0.0, 2.0))
+"""From a share of the partial labels to how many right gaps each open gap stands for."""
 _TEACHER_WORTH = 0.1
 """What a gap that a teacher labelled counts for, against one that a person did."""
 _NEGLIGIBLE_WEIGHT = 0.03
