@@ -251,9 +251,7 @@ class Segmenter:
 
     @cached_property
     def _first_decoder(self) -> Decoder:
-        weights = self._model.weights
-        weights = weights._replace(doubt=0.0) if len(weights.votes.weights) else weights
-        return Decoder(self._model, weights, self._scanner, [self._learned_words], self.dictionaries)
+        return self._new_decoder(self.dictionaries, learned=True, rescores=False)
 
     @cached_property
     def _single_decoder(self) -> single.SingleDecoder | None:
@@ -263,9 +261,13 @@ class Segmenter:
     def _latin_is_word(self) -> bool:
         return self.bundle.manifest.language == "vi"
 
-    def _new_decoder(self, dictionaries: Sequence[Dictionary], learned: bool) -> Decoder:
+    def _new_decoder(
+        self, dictionaries: Sequence[Dictionary], learned: bool, rescores: bool = True
+    ) -> Decoder:
         weights = self._model.weights
-        if self.lstm_everywhere and self._model.lstm:
+        if not rescores and len(weights.votes.weights):
+            weights = weights._replace(doubt=0.0)
+        elif self.lstm_everywhere and self._model.lstm:
             weights = weights._replace(doubt=math.inf)
         if not learned:
             weights = weights._replace(corrections=NO_CORRECTIONS)

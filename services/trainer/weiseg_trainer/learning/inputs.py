@@ -52,6 +52,13 @@ def vocabulary(keys: Keys, limit: int, known: Keys, pretrained: Keys) -> Keys:
     return chosen
 
 
+def class_factors(word_factors: Ints | None, classes: int) -> Tensor:
+    """[class, factor]: a one for each trait of a class of words. Class 0, no word, has none."""
+    columns = () if word_factors is None else torch.from_numpy(word_factors).long().T
+    factors = torch.cat([nn.functional.one_hot(column) for column in columns] or [torch.eye(classes)], dim=1)
+    return factors.float() * (torch.arange(len(factors)) > 0)[:, None]
+
+
 class InputLayer(nn.Module):
     """With `base`, the folded rows of an earlier model, it learns only what to add to them."""
 
@@ -99,9 +106,8 @@ class InputLayer(nn.Module):
         self.shapes = nn.Parameter(torch.zeros(shapes.MODELLED, width))
 
         # A class's row sums rows for its frequency band, its tag and so on, so rare classes learn too.
-        one_hot = [nn.functional.one_hot(column) for column in torch.from_numpy(word_factors).long().T]
-        factors = torch.cat(one_hot or [torch.eye(tables.word_classes)], dim=1).float()
-        self.register_buffer("factors", factors * (torch.arange(len(factors)) > 0)[:, None], persistent=False)
+        factors = class_factors(word_factors, tables.word_classes)
+        self.register_buffer("factors", factors, persistent=False)
         self.word_factors = nn.Parameter(torch.zeros(WORD_SLOTS, factors.shape[1], width))
 
         used = torch.zeros(NUMBER_COLUMNS)

@@ -17,6 +17,7 @@ from weiseg.model.lattice import allowed_tags
 from weiseg.text.scan import Scanner, Units
 from weiseg_trainer.learning.batches import best_device, padded_rows, shuffled_batches, sized_batches
 from weiseg_trainer.learning.cache import Arrays, Cache, digest
+from weiseg_trainer.learning.inputs import class_factors
 from weiseg_trainer.learning.labels import absolute, labelled_gaps
 from weiseg_trainer.learning.precision import has_bfloat16, narrow_for_inference
 from weiseg_trainer.learning.recipe import Progress, Report
@@ -33,13 +34,6 @@ _LABELLING_UNITS = 400  # a larger batch falls out of the CPU's cache
 _MAX_PIECES, _MAX_POSITIONS = 3, 512
 # Chinese BERT has no entry for these marks.
 _PLAIN_MARKS = str.maketrans("“”‘’—…", "「」『』-⋯")
-
-
-def class_factors(word_factors: Ints | None, classes: int) -> Tensor:
-    """[class, factor]: a one for each trait of a class of words. Class 0, no word, has none."""
-    columns = () if word_factors is None else torch.from_numpy(word_factors).long().T
-    factors = torch.cat([nn.functional.one_hot(column) for column in columns] or [torch.eye(classes)], dim=1)
-    return factors.float() * (torch.arange(len(factors)) > 0)[:, None]
 
 
 class _Inputs(NamedTuple):
