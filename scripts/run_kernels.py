@@ -3,8 +3,8 @@
 import random
 
 from weiseg import Segmenter
+from weiseg.analysis.keywords import content_cleaner
 from weiseg.analysis.new_words import discover
-from weiseg.analysis.tagging import Tagger
 from weiseg.data.sentence import Sentence
 from weiseg.evaluation import evaluate
 from weiseg.selection.items import Post
@@ -25,7 +25,7 @@ def main() -> None:
         pool = LocalPool(segmenter, settings)
         pool.add([Post(text) for text in POSTS])
         pool.select(Budget(2))
-    Tagger(segmenter).tag(POSTS[0])
+    content_cleaner(segmenter)(POSTS)
     # Enough distinct clauses to make the tables of `discover` grow.
     stream = ["".join(random.Random(seed).choices(POSTS[0], k=30)) for seed in range(3000)]
     discover(stream, since=stream)

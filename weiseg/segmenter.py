@@ -3,7 +3,6 @@
 import copy
 import math
 import os
-import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache, cached_property, reduce
@@ -30,8 +29,6 @@ from weiseg.text.scan import Units, lengths_of, topic_spans
 
 CHUNK_CHARACTERS, SHARED_CHUNK_CHARACTERS = 1 << 18, 1 << 16
 """Large batches are worked in chunks of about this size, by one thread and by several. It bounds memory."""
-
-_ASTRAL = re.compile("[\U00010000-\U0010ffff]")
 
 Result = TypeVar("Result")
 
@@ -106,8 +103,6 @@ class Segmenter:
     def cut(self, text: str, search: bool = False) -> list[str]:
         """The words of a text. `search` adds the other words that a query for it may have."""
         if decoder := self._single_for(text):
-            if search and _has_handle(text):
-                return [text[start:end] for start, end in decoder.word_spans(text, True)]
             return decoder.words(text, search)
         return self._tokens((text,), search).flat_words()
 
@@ -170,22 +165,20 @@ class Segmenter:
         written: bool = False,
     ) -> Spans:
         """The tokens of all texts as columns. Only `words` and `terms` cost a Python object for each."""
-        needs_words = words or terms
-        spans = concatenate(
-            self._map(
-                lambda chunk: self._all_columns(
-                    chunk, search, confidence, offsets, needs_words, positions, written
-                ),
-                texts,
-            )
-        )
-        is_chinese = self.bundle.manifest.language == "zh"
-        return spans._replace(
-            words=spans.words if words else None,
-            positions=spans.positions if positions else None,
-            position_lengths=spans.position_lengths if positions else None,
-            written=spans.written if written else None,
-            terms=folded_terms(spans.words or [], is_chinese) if terms else None,
+        options = search, confidence, offsets, words, positions, written or terms
+        spans = concatenate(self._map(lambda chunk: self._all_columns(chunk, *options), texts))
+        folded = None
+        if terms and spans.written is not None:
+            folded = folded_terms(spans.written, self.bundle.manifest.language == "zh")
+        return Spans(
+            *spans[:5],
+            spans.words if words else None,
+            spans.positions if positions else None,
+            spans.position_lengths if positions else None,
+            folded,
+            spans.written if written else None,
+            spans.unit_count,
+            spans.lstm_units,
         )
 
     @property
@@ -291,10 +284,8 @@ class Segmenter:
         written: bool = False,
     ) -> Spans:
         """The columns that are asked for, and any others that come at no cost."""
-        if len(texts) == 1 and (decoder := self._single_for(text := texts[0])):
-            counts_code_points = offsets == "codepoint" or (offsets == "utf16" and not _ASTRAL.search(text))
-            if counts_code_points and not (search and _has_handle(text)):
-                return decoder.spans(text, search, confidence)
+        if len(texts) == 1 and (decoder := self._single_for(texts[0])):
+            return decoder.spans(texts[0], search, confidence, offsets)
         decoded = self._decoder.decode(texts)
         own = decoded.tokens(search)
         tokens, rows = with_handle_words(self._decoder, own) if search else (own, slice(None))
@@ -326,10 +317,6 @@ def _joined(parts: list[list[Result]]) -> list[Result]:
 def _margins(decoder: Decoder, texts: Sequence[str]) -> Margins:
     drafted, decision, _ = decoder.decode(texts)
     return Margins(drafted.units, drafted.features.words, decision.cut.margins)
-
-
-def _has_handle(text: str) -> bool:
-    return "@" in text or "＠" in text
 
 
 def _in_chunks(texts: Sequence[str], characters: int) -> Iterator[Sequence[str]]:

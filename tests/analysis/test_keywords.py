@@ -2,6 +2,8 @@
 
 import math
 import pickle
+import random
+from itertools import pairwise
 
 import pandas as pd
 import pytest
@@ -12,6 +14,7 @@ from weiseg import Dictionary, Entry
 from weiseg.analysis import lexicon
 from weiseg.analysis.cleaning import Cleaner, clean
 from weiseg.analysis.keywords import GroupCounts, content_cleaner, keywords, log_likelihood
+from weiseg.analysis.tagging import Tagger
 from weiseg.errors import InvalidInputError
 
 POST = "@小林 我在武漢喝了咖啡，ＯＫ&nbsp;[哈哈] http://t.cn/abc 网页链接"
@@ -103,3 +106,31 @@ def test_groups_are_told_apart_by_posts_not_by_repeats():
 def test_the_score_is_the_g_test():
     expected = power_divergence([30, 20], [5, 45], lambda_="log-likelihood").statistic
     assert log_likelihood(30, 1000, 50, 10_000) == pytest.approx(expected)
+
+
+def test_cleaning_matches_an_obvious_reference():
+    segmenter, chance = Cleaner().segmenter, random.Random(0)
+    pieces = ["网页", "链接", "一", "个", "咖啡", "喝", "的", " ", "😀", "@小林 ", "OK", "，", "12"]
+    texts = ["".join(chance.choices(pieces, k=chance.randrange(9))) for _ in range(300)]
+    stop_words, tags, kinds = (
+        {"网页链接", "一个", "的"},
+        {"n", "v", "m", "q", "uj"},
+        {"word", "latin", "emoji"},
+    )
+
+    def reference(text):
+        tokens = segmenter.tokenize(text)
+        stopped = {token for token in tokens if token.text in stop_words}
+        for one, other in pairwise(tokens):
+            if one.end == other.start and one.text + other.text in stop_words:
+                stopped |= {one, other}
+        return [
+            token.text
+            for token, (_, tag) in zip(tokens, Tagger(segmenter).tag(text), strict=True)
+            if token.kind in kinds and token not in stopped
+            if token.kind == "emoji" or (tag in tags and len(token.text) >= 2)
+        ]
+
+    cleaner = Cleaner(kinds=kinds, tags=tags, stop_words=stop_words, fold=False, min_length=2)
+    assert cleaner(texts) == list(map(cleaner, texts)) == list(map(reference, texts))
+    assert {"网页", "咖啡", "😀"} <= {word for words in cleaner(texts) for word in words}

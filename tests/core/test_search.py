@@ -2,7 +2,11 @@
 
 from itertools import pairwise
 
+import numpy as np
+import pytest
+
 from weiseg import Dictionary
+from weiseg.data.tokens import concatenate
 from weiseg.text.folding import fold
 from weiseg_trainer.learning.example import example_corpus
 
@@ -68,3 +72,21 @@ def test_word_spans_are_those_of_the_tokens(zh):
 def test_folding_keeps_accents_and_length():
     assert fold("ＬẠI Làm 體驗İ") == "lại làm 体验i"
     assert fold("體驗", fold_script=False) == "體驗"
+
+
+@pytest.mark.parametrize("offsets", ["codepoint", "utf16", "utf8"])
+def test_texts_with_handles_have_the_same_columns_alone_and_in_a_batch(zh, offsets):
+    texts = [
+        "😀回复@北京大学新闻:谢谢 @小林的猫@a_b 好",
+        "＠南京市长江大桥2号",
+        "@",
+        "写给a@example.com的信 @é猫",
+    ]
+    options = dict.fromkeys(["search", "confidence", "words", "positions", "terms", "written"], True)
+    batch = zh.spans(texts, offsets=offsets, **options)
+    alone = concatenate([zh.spans([text], offsets=offsets, **options) for text in texts])
+    for name, column in batch._asdict().items():
+        if name == "confidences":
+            assert alone.confidences == pytest.approx(column, abs=1e-4)
+        elif name != "lstm_units":
+            assert np.array_equal(getattr(alone, name), column), name

@@ -4,6 +4,7 @@ import heapq
 import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cache
 from itertools import chain
 from operator import itemgetter
 from typing import Any, NamedTuple, TypeVar
@@ -32,6 +33,9 @@ def content_cleaner(segmenter: Segmenter | None = None, **options: Any) -> Clean
     return Cleaner(segmenter, **{"min_length": 2, **options})
 
 
+_shipped_content_cleaner = cache(content_cleaner)
+
+
 def keywords(
     text: str, top: int = 20, method: str = "tfidf", cleaner: Cleaner | None = None
 ) -> list[tuple[str, float]]:
@@ -40,7 +44,7 @@ def keywords(
         raise InvalidInputError(f"method must be tfidf or textrank, not {method!r}")
     if not isinstance(text, str):
         raise InvalidInputError(f"a text must be a str, not {type(text).__name__}")
-    words = (cleaner or content_cleaner())(text)
+    words = (cleaner or _shipped_content_cleaner())(text)
     weights = textrank(words) if method == "textrank" else tfidf(words, lexicon.idf())
     return sorted(weights.items(), key=itemgetter(1), reverse=True)[:top]
 

@@ -11,6 +11,7 @@ from weiseg.data.tokens import Spans, by_text
 from weiseg.decoding.dictionary import Dictionary
 from weiseg.errors import InvalidInputError
 from weiseg.kernels.arrays import Bools, Codes, Ints, Keys, Quantised
+from weiseg.kernels.compiling import kernel
 from weiseg.kernels.keytable import key_table
 from weiseg.segmenter import Segmenter, shipped
 from weiseg.text.characters import character_table
@@ -56,8 +57,8 @@ class Tagger:
         """A tag for each row of `Segmenter.spans(..., words=True)`."""
         if spans.words is None:
             raise InvalidInputError("tagging needs the words: ask for spans with words=True")
-        extra = _search_extras(spans)
-        if not extra.any():
+        extra, has_extras = _search_extras(spans.bounds, spans.starts, spans.ends)
+        if not has_extras:
             return self._tags(spans.words, spans.bounds)
         # The search mode's extra words would be false neighbours, so each is tagged as a text of its own.
         order, bounds = np.argsort(extra, kind="stable"), np.r_[0, np.cumsum(~extra)][spans.bounds]
@@ -79,18 +80,18 @@ class Tagger:
         return tags
 
 
-def _search_extras(spans: Spans) -> Bools:
+@kernel
+def _search_extras(bounds: Ints, starts: Ints, ends: Ints) -> tuple[Bools, bool]:
     """The rows that overlap a word of the plain cut, which comes first among the rows with its start."""
-    origins = np.repeat(np.arange(len(spans.bounds) - 1) << 32, np.diff(spans.bounds))
-    starts, ends = origins + spans.starts, origins + spans.ends
-    extra, covered = np.zeros(len(starts), np.bool_), 0
-    if (starts[1:] < ends[:-1]).any():
-        for row, (start, end) in enumerate(zip(starts.tolist(), ends.tolist(), strict=True)):
-            if start < covered:
-                extra[row] = True
+    extra, has_extras = np.zeros(len(starts), np.bool_), False
+    for text in range(len(bounds) - 1):
+        covered = 0
+        for row in range(bounds[text], bounds[text + 1]):
+            if starts[row] < covered:
+                extra[row] = has_extras = True
             else:
-                covered = end
-    return extra
+                covered = ends[row]
+    return extra, has_extras
 
 
 def user_tags(segmenter: Segmenter) -> Iterator[str]:

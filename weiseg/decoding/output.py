@@ -22,7 +22,7 @@ NO_EXTRAS = np.zeros(0, np.uint32)
 
 _SHARING_FROM, _RECENT_WORDS = 1000, 1 << 14
 # A code point takes one more code unit from each of these on.
-_WIDER_FROM = {"codepoint": (), "utf16": (0x10000,), "utf8": (0x80, 0x800, 0x10000)}
+_WIDER_FROM = {"utf16": np.array([0x10000], np.uint32), "utf8": np.array([0x80, 0x800, 0x10000], np.uint32)}
 
 _WORD, _LATIN = KINDS.index("word"), KINDS.index("latin")
 _KIND_OF_SHAPE = np.full(shapes.COUNT, _WORD, np.uint8)
@@ -67,12 +67,18 @@ class Tokens(NamedTuple):
     def spans(
         self, offsets: Offsets = "codepoint", latin_is_word: bool = False, words: bool = False
     ) -> Spans:
-        if offsets not in _WIDER_FROM:
-            raise InvalidInputError(f"offsets must be one of {', '.join(_WIDER_FROM)}")
-        starts, ends, kinds = describe(self, latin_is_word)
-        if limits := _WIDER_FROM[offsets]:
-            _recount(starts, ends, self.bounds, self.units, np.array(limits, np.uint32))
-        return Spans(self.bounds, starts, ends, kinds, None, self.flat_words() if words else None)
+        columns = describe(self, latin_is_word)
+        spans = Spans(self.bounds, *columns, None, self.flat_words() if words else None)
+        if offsets != "codepoint":
+            recount(spans, self.units.codes, self.units.origins, offsets)
+        return spans
+
+
+def recount(spans: Spans, codes: Codes, origins: Ints, offsets: Offsets) -> None:
+    """Rewrites offsets in code points as offsets in code units."""
+    if offsets not in _WIDER_FROM:
+        raise InvalidInputError(f"offsets must be one of codepoint, {', '.join(_WIDER_FROM)}")
+    _recount(spans.starts, spans.ends, spans.bounds, codes, origins, _WIDER_FROM[offsets])
 
 
 def tokens_of(units: Units, margins: Floats) -> Tokens:
@@ -181,9 +187,7 @@ def write(tokens: Tokens, between: int) -> Codes:
 
 
 @kernel
-def _recount(starts: Ints, ends: Ints, bounds: Ints, units: Units, limits: Codes) -> None:
-    """Rewrites offsets in code points as offsets in code units."""
-    codes, origins = units.codes, units.origins
+def _recount(starts: Ints, ends: Ints, bounds: Ints, codes: Codes, origins: Ints, limits: Codes) -> None:
     before = np.zeros(len(codes) + 1, np.int32)
     for index in range(len(codes)):
         width = 1

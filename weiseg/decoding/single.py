@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from weiseg.data.tokens import KINDS, Spans
+from weiseg.data.tokens import KINDS, Offsets, Spans
 from weiseg.decoding import output, search, terms
 from weiseg.decoding.decoder import Decoder
 from weiseg.decoding.pipeline import Engine, decide, draft
@@ -17,15 +17,21 @@ from weiseg.kernels.arrays import Bytes, Codes, Floats, Ints
 from weiseg.kernels.compiling import kernel
 from weiseg.kernels.resident import borrowed, keep_alive, without_type_checks
 from weiseg.model import lattice, lstm
+from weiseg.text.scan import codes_of
 
 MAX_CHARACTERS = 400
 """A longer text goes as a batch, where its windows need less padding."""
 
 _MENTION = KINDS.index("mention")
+_ORIGIN = np.zeros(1, np.int32)
 _NO_SCORES = np.zeros((0, 4), np.float32)
 
 _Columns = tuple[Ints, Ints, Ints, Bytes, Ints, Ints, Floats, Bytes]
 _Result = tuple[Codes | None, _Columns | None, tuple[Floats, Ints, int] | None]
+
+
+def _has_handle(text: str) -> bool:
+    return "@" in text or "＠" in text
 
 
 class SingleDecoder:
@@ -40,6 +46,8 @@ class SingleDecoder:
         )
 
     def words(self, text: str, for_search: bool) -> list[str]:
+        if for_search and _has_handle(text):
+            return [text[start:end] for start, end in self.word_spans(text, True)]
         encoded = text.encode("utf-32", "surrogatepass")
         written, _, doubts = self._kernel(self._engines, _NO_SCORES, encoded, for_search, False, False)
         if doubts:
@@ -48,19 +56,14 @@ class SingleDecoder:
         return output.split_words(written)
 
     def word_spans(self, text: str, for_search: bool) -> list[tuple[int, int]]:
-        """Where each word starts and ends. For search, a handle is followed by the words of its name."""
-        _, (_, starts, ends, kinds, _, sizes, _, _), _ = self._described(text, for_search)
-        spans = list(zip(starts.tolist(), ends.tolist(), strict=True))
-        row, kinds = len(spans), kinds.tobytes()
-        while for_search and (row := kinds.rfind(_MENTION, 0, row)) >= 0:
-            if sizes[row] == 1:
-                name = spans[row][0] + 1
-                inner = self.word_spans(text[name : spans[row][1]], True)
-                spans[row + 1 : row + 1] = [(name + start, name + end) for start, end in inner]
-        return spans
+        _, columns, _ = self._described(text, for_search)
+        if for_search and _has_handle(text):
+            starts, ends, _, _ = self._with_handle_words(text, columns)
+            return list(zip(starts, ends, strict=True))
+        return list(zip(columns[1].tolist(), columns[2].tolist(), strict=True))
 
-    def spans(self, text: str, for_search: bool, confidence: bool) -> Spans:
-        """With words and positions, and with offsets in code points."""
+    def spans(self, text: str, for_search: bool, confidence: bool, offsets: Offsets) -> Spans:
+        """With words and positions."""
         written, columns, lstm_units = self._described(text, for_search)
         bounds, starts, ends, kinds, firsts, sizes, scores, gaps = columns
         confidences = None
@@ -69,8 +72,16 @@ class SingleDecoder:
                 scores, gaps, np.array([0, len(gaps)], np.int32), lattice.NO_TRANSITIONS
             )
             confidences = output.confidences(firsts, firsts + sizes - 1, marginals)
+        if for_search and _has_handle(text):
+            listed = self._with_handle_words(text, columns)
+            lines = [f"{text[start:end]}\n" for start, end in zip(*listed[:2], strict=True)]
+            written = codes_of("".join(lines)).copy()  # kernels are compiled for arrays that can be written
+            starts, ends, kinds, rows = np.array(listed, np.int32)
+            bounds, kinds = np.array((0, len(rows)), np.int32), kinds.astype(np.uint8)
+            firsts, sizes = firsts.take(rows), sizes.take(rows)
+            confidences = None if confidences is None else confidences.take(rows)
         words = output.split_words(written)
-        return Spans(
+        spans = Spans(
             bounds,
             starts,
             ends,
@@ -84,6 +95,22 @@ class SingleDecoder:
             len(gaps),
             lstm_units,
         )
+        if offsets != "codepoint":
+            output.recount(spans, codes_of(text), _ORIGIN, offsets)
+        return spans
+
+    def _with_handle_words(self, text: str, columns: _Columns) -> tuple[list[int], ...]:
+        """The starts, ends, kinds and rows that `terms.with_handle_words` gives for a batch."""
+        starts, ends, kinds = columns[1].tolist(), columns[2].tolist(), columns[3].tolist()
+        rows, sizes, row, own_kinds = list(range(len(kinds))), columns[5], len(kinds), bytes(kinds)
+        while (row := own_kinds.rfind(_MENTION, 0, row)) >= 0:
+            if sizes[row] == 1:
+                name, after = starts[row] + 1, slice(row + 1, row + 1)
+                _, inner, _ = self._described(text[name : ends[row]], True)
+                starts[after] = [name + start for start in inner[1].tolist()]
+                ends[after] = [name + end for end in inner[2].tolist()]
+                kinds[after], rows[after] = inner[3].tolist(), [row] * len(inner[3])
+        return starts, ends, kinds, rows
 
     def _described(self, text: str, for_search: bool) -> tuple[Codes, Any, int]:
         """The words, their `_Columns`, and how many units the LSTM read."""

@@ -4,10 +4,10 @@ import numpy as np
 
 from weiseg.decoding import output
 from weiseg.decoding.decoder import Decoder
-from weiseg.kernels.arrays import Ints
+from weiseg.kernels.arrays import Codes, Ints
 from weiseg.kernels.compiling import kernel
 from weiseg.text import shapes
-from weiseg.text.folding import fold
+from weiseg.text.folding import folding_table
 from weiseg.text.scan import text_of
 
 
@@ -57,5 +57,5 @@ def positions_of(tokens: output.Tokens) -> tuple[Ints, Ints]:
     return places, lengths
 
 
-def folded_terms(words: list[str], fold_script: bool) -> list[str]:
-    return fold("\n".join(words), fold_script).split("\n") if words else []
+def folded_terms(written: Codes, fold_script: bool) -> list[str]:
+    return output.split_words(folding_table(fold_script).take(written))
