@@ -167,6 +167,20 @@ def test_importing_a_stale_export_keeps_the_newer_label(tmp_path, remote, client
     assert [row.split()[2:4] for row in rows] == [["replaced", "林"], ["replaced", "周"], ["stands", "吴"]]
 
 
+def test_a_correction_in_an_export_is_not_put_down_to_the_first_author(tmp_path, remote, client, new_pool):
+    pool, file = new_pool(), tmp_path / "labels.jsonl"
+    texts = ["今天 天气 真 不错", "明天 要 去 爬山", "后天 在 家 休息"]
+    client.submit([label(text, annotator="林") for text in texts], pool, allow_new=True)
+    remote("pools", "export", "--pool", pool, "--out", file)
+    rows = list(map(json.loads, file.read_text("utf-8").splitlines()))
+    for row in rows[:2]:
+        row["words"][-2:] = ["".join(row["words"][-2:])]
+    rows[1]["metadata"]["annotator"] = "周"
+    file.write_text("\n".join(map(json.dumps, rows)))
+    assert "corrected 2" in remote("pools", "import", file, "--pool", pool).stdout
+    assert [one.annotator for one in exported(client, pool)] == ["", "周", "林"]
+
+
 def test_leases_end_when_the_output_fails_or_by_command(deployment, remote, new_pool, client):
     pool = new_pool(POSTS)
     command = [*WEISEG, "select", "--top", "5", "--server", deployment.servers[0].address, "--pool", pool]

@@ -230,6 +230,27 @@ def test_a_round_from_an_uploaded_model_keeps_its_crf_and_needs_no_test_label(su
     assert suite.trainer_server.metric("weiseg_trainer_rounds_total", decision="promoted_learned") >= 1
 
 
+def test_a_round_that_only_unlearns_is_promoted(suite, library, tmp_path):
+    suite.trainer.promote("zh", "undone")
+    taught = labels("云顶雾芽 是 绿茶", "路过 山海茶铺", "大家 都 很 开 心")
+    suite.pool("undone", posts=texts("life", 100), labels=taught)
+    assert suite.round("undone").decision == pb.DECISION_PROMOTED_LEARNED
+    assert suite.round("undone").decision == pb.DECISION_HELD_NOTHING_NEW
+
+    suite.selector.undo(suite.selector.get_sample(text="大家都很开心", pool="undone").sample.id, "undone")
+    assert suite.round("undone").decision == pb.DECISION_PROMOTED_UNLEARNED
+
+    # A label that teaches nothing takes the forgotten one's place, so their number does not tell.
+    suite.selector.delete_posts(pool="undone", texts="山海茶铺")
+    suite.selector.submit(list(map(annotation_message, labels("今天 天气 很 好"))), "undone", allow_new=True)
+    point = suite.round("undone")
+    assert point.decision == pb.DECISION_PROMOTED_UNLEARNED
+    assert suite.trainer.learning_curve("undone").served_model.id == point.model_id
+    model = suite.load(point.model_id, tmp_path)
+    assert model.cut("云顶雾芽") == ["云顶雾芽"]
+    assert model.cut("山海茶铺很开心") == library.cut("山海茶铺很开心") == ["山海", "茶铺", "很", "开心"]
+
+
 def test_a_teacher_reads_the_pools_posts_and_leaves_none_behind(suite):
     posts = texts("sport", 30)
     write_tiny_encoder(suite.trainer_server.folder.parent / "encoder", posts)

@@ -53,6 +53,8 @@ class _DecisionEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Decision.Val
     """Held: too many words changed in ways that no label explains."""
     DECISION_HELD_UNCHECKED: _Decision.ValueType  # 12
     """Held: there was neither a dev set nor a post in which to look for harm."""
+    DECISION_PROMOTED_UNLEARNED: _Decision.ValueType  # 13
+    """Promoted: it is rid of labels that were undone or forgotten, and nothing points to harm."""
 
 class Decision(_Decision, metaclass=_DecisionEnumTypeWrapper):
     """Why a round's model was promoted, or held for a person."""
@@ -83,6 +85,8 @@ DECISION_HELD_UNEXPLAINED: Decision.ValueType  # 11
 """Held: too many words changed in ways that no label explains."""
 DECISION_HELD_UNCHECKED: Decision.ValueType  # 12
 """Held: there was neither a dev set nor a post in which to look for harm."""
+DECISION_PROMOTED_UNLEARNED: Decision.ValueType  # 13
+"""Promoted: it is rid of labels that were undone or forgotten, and nothing points to harm."""
 Global___Decision: _TypeAlias = Decision  # noqa: Y015
 
 @_typing.final

@@ -12,7 +12,7 @@ MAX_UNEXPLAINED = 0.3
 MAX_CRF_LOSS = 2.0
 """The last three are in points of F1."""
 
-PROMOTIONS = (pb.DECISION_PROMOTED_GAIN, pb.DECISION_PROMOTED_LEARNED)
+PROMOTIONS = (pb.DECISION_PROMOTED_GAIN, pb.DECISION_PROMOTED_LEARNED, pb.DECISION_PROMOTED_UNLEARNED)
 
 
 class Evidence(NamedTuple):
@@ -29,6 +29,8 @@ class Evidence(NamedTuple):
     """How much less often its CRF agrees with its words, in points."""
     rolled_back_id: str = ""
     test_against_rolled_back: ScoreComparison | None = None
+    unlearns: bool = False
+    """Whether the served model learned from a label that has since been undone or forgotten."""
 
 
 class Verdict(NamedTuple):
@@ -72,15 +74,19 @@ def _decide_without_test(evidence: Evidence) -> Verdict:
     if unexplained is not None and unexplained > MAX_UNEXPLAINED:
         reason = f"changes that no label explains could cost up to {unexplained:.2f} points of F1"
         return Verdict(pb.DECISION_HELD_UNEXPLAINED, reason)
-    if recent.learned_count <= recent.lost_count:
+    if recent.learned_count > recent.lost_count:
+        decision = pb.DECISION_PROMOTED_LEARNED
+        done = f"it learned {recent.learned_count:,} of {recent.correction_count:,} corrections"
+    elif evidence.unlearns and recent.learned_count == recent.lost_count:
+        decision, done = pb.DECISION_PROMOTED_UNLEARNED, "it is rid of labels that were undone or forgotten"
+    else:
         return Verdict(
             pb.DECISION_HELD_NOTHING_NEW, "it follows no more of the labels than the served model does"
         )
-    learned = f"it learned {recent.learned_count:,} of {recent.correction_count:,} corrections"
     if dev is None and unexplained is None:
-        reason = f"{learned}, but there is no dev set and no other post in which to look for harm"
+        reason = f"{done}, but there is no dev set and no other post in which to look for harm"
         return Verdict(pb.DECISION_HELD_UNCHECKED, reason)
-    return Verdict(pb.DECISION_PROMOTED_LEARNED, f"{learned}, and nothing points to harm")
+    return Verdict(decision, f"{done}, and nothing points to harm")
 
 
 def _shows_gain(scores: ScoreComparison | None) -> bool:

@@ -72,6 +72,7 @@ def run_round(spec: RoundSpec, folder: Path, report: Report) -> Round:
         dev=(dev or example)[:_MAX_DEV_SENTENCES],
         unseen_posts=unseen,
         rolled_back_id=spec.rolled_back_id,
+        has_fewer_labels=len(labels.train) + len(labels.words) < spec.served_label_count,
     )
     from_base = compare_scores(models.base, models.new, labels.test)
     return Round(

@@ -19,6 +19,8 @@ class RoundSpec(NamedTuple):
 
     base: str
     served: str
+    served_label_count: int
+    """The labels and words that the served model's round learned from; 0 if no round made it."""
     rolled_back_id: str
     rolled_back: str | None
     corpus: str | None

@@ -186,6 +186,10 @@ export const PHRASES = {
     "Promoted: it learned the corrections, and nothing points to harm.",
     "已上线：学会了改正之处，也没有变差的迹象。",
   ],
+  DECISION_PROMOTED_UNLEARNED: [
+    "Promoted: it is rid of labels that were undone or forgotten, and nothing points to harm.",
+    "已上线：去除了已撤销或已删除的标注，也没有变差的迹象。",
+  ],
   DECISION_HELD_ON_REQUEST: ["Held, as was asked.", "未上线：本轮要求不自动上线。"],
   DECISION_HELD_CHANNEL_CHANGED: [
     "Held: another model was promoted while it trained.",
