@@ -3,10 +3,10 @@
 import copy
 import math
 import os
+from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache, cached_property, reduce
-from itertools import pairwise
 from operator import iadd
 from typing import Any, Literal, NamedTuple, Self, TypeVar
 
@@ -25,7 +25,7 @@ from weiseg.model import lattice
 from weiseg.model.bundle import Bundle
 from weiseg.model.features import Tables, look_up
 from weiseg.model.loaded import NO_CORRECTIONS, Model
-from weiseg.text.scan import Units, lengths_of, topic_spans
+from weiseg.text.scan import Units, origins_of, topic_spans
 
 CHUNK_CHARACTERS, SHARED_CHUNK_CHARACTERS = 1 << 18, 1 << 16
 """Large batches are worked in chunks of about this size, by one thread and by several. It bounds memory."""
@@ -320,9 +320,18 @@ def _margins(decoder: Decoder, texts: Sequence[str]) -> Margins:
 
 
 def _in_chunks(texts: Sequence[str], characters: int) -> Iterator[Sequence[str]]:
-    numbers = np.cumsum(lengths_of(texts) + 1, dtype=np.int64) // characters
-    for start, stop in pairwise([0, *(np.flatnonzero(np.diff(numbers)) + 1).tolist(), len(texts)]):
+    """A chunk is one text, or holds up to that many characters. Each text counts as one more."""
+    origins, start = origins_of(texts, np.int64), 0
+
+    def size_before(row: int) -> int:
+        return int(origins[row]) + row
+
+    while start < len(texts):
+        stop = (
+            bisect_right(range(len(origins)), size_before(start) + characters, start + 2, key=size_before) - 1
+        )
         yield texts[start:stop]
+        start = stop
 
 
 @cache

@@ -13,15 +13,20 @@ from weiseg.kernels.cache import KernelCache, user_folder
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Reordering sums lets loops vectorise. Infinities and NaN keep their meaning.
-_OPTIONS = {"nogil": True, "fastmath": {"reassoc", "contract", "arcp", "nsz"}, "error_model": "numpy"}
+_OPTIONS = {"fastmath": {"reassoc", "contract", "arcp", "nsz"}, "error_model": "numpy"}
 _NOTICE_AFTER_SECONDS = 1.5
 
 
-def kernel(function: Function) -> Function:
+def kernel(function: Function, nogil: bool = True) -> Function:
     """Compiles `function` on its first call. It runs without the GIL and checks no bounds."""
-    compiled = numba.njit(**_OPTIONS)(function)
+    compiled = numba.njit(**_OPTIONS, nogil=nogil)(function)
     compiled._cache = KernelCache(function)
     return cast(Function, compiled)
+
+
+def brief_kernel(function: Function) -> Function:
+    """Keeps the GIL. Beside a busy thread, getting it back would take longer than the work."""
+    return kernel(function, nogil=False)
 
 
 def inner(function: Function) -> Function:

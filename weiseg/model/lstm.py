@@ -8,7 +8,7 @@ import numpy as np
 from weiseg.errors import DamagedBundleError
 from weiseg.kernels import simd
 from weiseg.kernels.arrays import Floats, Ints
-from weiseg.kernels.compiling import kernel
+from weiseg.kernels.compiling import brief_kernel, kernel
 from weiseg.model.inputs import LANES, Encoded, Rows, prefetch_rows, sum_rows
 from weiseg.model.windows import FIRST, KEPT, KEPT_END, LENGTH
 
@@ -62,7 +62,7 @@ def embed(rows: Rows, encoded: Encoded, windows: Ints) -> tuple[Floats, Ints]:
     return inputs, lengths
 
 
-@kernel
+@brief_kernel
 def mix(scores: Floats, lstm_scores: Floats, windows: Ints, lstm_weight: float) -> None:
     """Makes the scores of the windows' kept units a weighted mean of themselves and the LSTM's."""
     for window in range(len(windows)):

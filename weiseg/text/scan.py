@@ -2,9 +2,11 @@
 
 import codecs
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from itertools import accumulate
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from weiseg.data.checks import check_column
 from weiseg.errors import InvalidInputError, LimitExceededError
@@ -49,9 +51,10 @@ class Units(NamedTuple):
     """FREE, CUT or JOIN, for the gap after the unit. A text ends with CUT."""
 
 
-def lengths_of(texts: Sequence[str]) -> Ints:
+def origins_of(texts: Sequence[str], dtype: type = np.int32) -> NDArray[Any]:
+    """Where each text starts if they are joined, and where the last ends. It never lets go of the GIL."""
     try:
-        return np.fromiter(map(len, texts), np.int32, len(texts))
+        return np.fromiter(accumulate(map(len, texts), initial=0), dtype, len(texts) + 1)
     except TypeError:
         raise _not_text(texts) from None
 
@@ -69,12 +72,7 @@ def code_points(texts: Sequence[str]) -> tuple[Codes, Ints]:
         raise _not_text(texts) from None
     if len(joined) > MAX_CHARACTERS:
         raise LimitExceededError(f"a text may have {MAX_CHARACTERS:,} characters, not {len(joined):,}")
-    if len(texts) == 1:
-        origins = np.array((0, len(joined)), np.int32)
-    else:
-        origins = np.zeros(len(texts) + 1, np.int32)
-        np.cumsum(lengths_of(texts), out=origins[1:])
-    return codes_of(joined), origins
+    return codes_of(joined), origins_of(texts)
 
 
 def codes_of(text: str) -> Codes:
