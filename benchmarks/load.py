@@ -9,13 +9,14 @@ import time
 from itertools import cycle, islice
 
 import grpc
+import numpy as np
 
 from benchmarks import common
 from benchmarks.common import in_calls, parser_with_model
 from tests.support.processes import Server, resident_mib
 from weiseg.v1.segmenter_pb2 import SegmentRequest
 
-SECONDS = 4
+SECONDS, ROUNDS = 4, 3
 DEADLINE_SECONDS = 2
 LOADS = (0.25, 0.5, 0.75, 0.9, 1.0, 1.25, 1.5, 2.0, 3.0)
 POSTS_PER_CALL = 500
@@ -68,16 +69,19 @@ async def open_loop(send, requests, rate):
 
 async def report_load(send, posts):
     requests = serialised(posts, POSTS_PER_CALL)
-    capacity = await closed_loop(send, requests, 500)
-    rows = [await open_loop(send, requests, load * capacity) for load in LOADS]
+    await closed_loop(send, requests, 200)  # a cold server would make its capacity look low
+    capacity = await closed_loop(send, requests, 2000)
+    # The loads take turns, so that a slow spell of the machine falls on all of them.
+    rounds = [[await open_loop(send, requests, load * capacity) for load in LOADS] for _ in range(ROUNDS)]
+    rows = np.mean(rounds, axis=0)
     peak = max(useful for useful, *_ in rows)
-    print(f"Calls of {POSTS_PER_CALL} posts, {SECONDS} s a load.\n")
+    print(f"Calls of {POSTS_PER_CALL} posts, the mean of {ROUNDS} rounds of {SECONDS} s a load.\n")
     print("| Offered | Calls/s | Answered/s | Of the peak | Median ms | p99 ms | Refused | Failed |")
     print("|---|---|---|---|---|---|---|---|")
     for load, (useful, median, p99, refused, failed) in zip(LOADS, rows, strict=True):
         print(
             f"| {load:.2f}× | {load * capacity:.0f} | {useful:.0f} | {useful / peak:.0%} "
-            f"| {median:.1f} | {p99:.1f} | {refused} | {failed} |"
+            f"| {median:.1f} | {p99:.1f} | {refused:.0f} | {failed:.1f} |"
         )
 
     average = POSTS_PER_DAY / 86_400

@@ -31,7 +31,7 @@ class Decoded(NamedTuple):
         return lattice.marginals(self.draft.scores, gaps, bounds, self.transitions)
 
     def lstm_units(self) -> int:
-        return int(self.draft.windows[:, LENGTH].sum())
+        return sum(self.draft.windows[:, LENGTH].tolist())
 
 
 class Decoder:

@@ -10,7 +10,7 @@ from weiseg.data.tokens import KINDS, Offsets, Spans, by_text
 from weiseg.decoding.matching import Cut
 from weiseg.errors import InvalidInputError
 from weiseg.kernels.arrays import Bytes, Codes, Floats, Ints
-from weiseg.kernels.compiling import kernel
+from weiseg.kernels.compiling import brief_kernel, kernel
 from weiseg.kernels.keytable import EMPTY, extend
 from weiseg.model.lattice import B, E, M, S
 from weiseg.text import shapes
@@ -93,7 +93,7 @@ def split_words(written: Codes) -> list[str]:
     return words
 
 
-@kernel
+@brief_kernel
 def list_tokens(units: Units, cut: Cut, extra_lengths: Codes) -> Tokens:
     """The cut's words. Each is followed by the extra words that start inside it, longest first."""
     margins, gaps, unit_bounds = cut.margins, cut.gaps, units.bounds
@@ -201,7 +201,7 @@ def _recount(starts: Ints, ends: Ints, bounds: Ints, codes: Codes, origins: Ints
             ends[token] = before[origin + ends[token]] - before[origin]
 
 
-@kernel
+@brief_kernel
 def describe(tokens: Tokens, latin_is_word: bool) -> tuple[Ints, Ints, Bytes]:
     """Each token's offsets, and the kind that all of its units have, or `word`."""
     units, _, firsts, lasts = tokens

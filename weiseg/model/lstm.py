@@ -8,7 +8,7 @@ import numpy as np
 from weiseg.errors import DamagedBundleError
 from weiseg.kernels import simd
 from weiseg.kernels.arrays import Floats, Ints
-from weiseg.kernels.compiling import brief_kernel, kernel
+from weiseg.kernels.compiling import brief_kernel
 from weiseg.model.inputs import LANES, Encoded, Rows, prefetch_rows, sum_rows
 from weiseg.model.windows import FIRST, KEPT, KEPT_END, LENGTH
 
@@ -46,7 +46,7 @@ class Lstm:
         return scores
 
 
-@kernel
+@brief_kernel
 def embed(rows: Rows, encoded: Encoded, windows: Ints) -> tuple[Floats, Ints]:
     """The LSTM's input for windows that come longest first, as [step, window, width], and their lengths."""
     count, width = len(windows), rows.dense.shape[1]

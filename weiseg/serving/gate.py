@@ -47,6 +47,13 @@ Handler = Callable[[Any, Any], Awaitable[Any]]
 """Takes a request as its port received it, and a `Context`."""
 
 
+class Backlog(NamedTuple):
+    """A queue behind a call. While it is full, calls are refused before their requests are read."""
+
+    is_full: Callable[[], bool]
+    refusal: str
+
+
 class Route(NamedTuple):
     """One call that a server offers."""
 
@@ -54,6 +61,11 @@ class Route(NamedTuple):
     behaviour: Callable[..., Any]
     """A coroutine, or for a streamed reply an async generator, of (request, context)."""
     right: Right
+    backlog: Backlog | None = None
+
+    @property
+    def path(self) -> str:
+        return f"/{self.method.containing_service.full_name}/{self.method.name}"
 
 
 class Gate:
@@ -73,7 +85,7 @@ class Gate:
             started = perf_counter()
             self.in_flight += 1
             try:
-                self._admit(context, route.right)
+                self._admit(context, route)
                 reply = await respond(request, context)
             except BaseException as error:
                 # The task of a call that was abandoned is cancelled, or gRPC fails its next write.
@@ -91,13 +103,15 @@ class Gate:
 
         return handle
 
-    def _admit(self, context: Context, right: Right) -> None:
+    def _admit(self, context: Context, route: Route) -> None:
         headers = headers_of(context)
         given = headers.get("x-request-id")
         logs.request_id.set(given if given and is_name(given) else next(self._ids))
-        self.access.check(headers.get("authorization", ""), right)
+        self.access.check(headers.get("authorization", ""), route.right)
         if self.in_flight > self._max_calls:
             raise OverloadedError(f"too many calls in flight: the limit (--max-calls) is {self._max_calls:,}")
+        if route.backlog and route.backlog.is_full():
+            raise OverloadedError(route.backlog.refusal)
 
 
 def headers_of(context: Context) -> dict[str, str]:

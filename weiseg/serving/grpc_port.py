@@ -1,24 +1,47 @@
 """Routes as gRPC handlers."""
 
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Iterable
 from operator import methodcaller
-from typing import Any
+from typing import Any, NoReturn, TypeAlias
 
 import grpc
 from google.protobuf.descriptor import MethodDescriptor
 from google.protobuf.message import DecodeError, Message
 from google.protobuf.message_factory import GetMessageClass
 
-from weiseg.errors import InvalidInputError, WeisegError
+from weiseg.errors import InvalidInputError, OverloadedError, WeisegError
 from weiseg.serving import logs
 from weiseg.serving.gate import Gate, Route
 from weiseg.wire.connection import call_shape
 from weiseg.wire.failures import ERROR_TRAILER
 
 _GrpcContext = grpc.aio.ServicerContext[Any, Any]
+_GrpcHandler: TypeAlias = "grpc.RpcMethodHandler[Any, Any]"
 
 
-def grpc_handler(gate: Gate, route: Route) -> "grpc.RpcMethodHandler[Any, Any]":
+class GrpcRoutes(grpc.GenericRpcHandler):
+    def __init__(self, gate: Gate, routes: Iterable[Route]) -> None:
+        self._choosers = {route.path: _chooser(gate, route) for route in routes}
+
+    def service(self, handler_call_details: grpc.HandlerCallDetails) -> "_GrpcHandler | None":
+        choose = self._choosers.get(handler_call_details.method)
+        return choose() if choose else None
+
+
+def _chooser(gate: Gate, route: Route) -> Callable[[], _GrpcHandler]:
+    answering, backlog = _answering_handler(gate, route), route.backlog
+    if backlog is None:
+        return lambda: answering
+
+    def refuse(_requests: object, _context: object) -> NoReturn:
+        raise OverloadedError(backlog.refusal)
+
+    # gRPC reads a single request before it calls the handler, but leaves a stream for the handler to read.
+    refusing: _GrpcHandler = grpc.stream_unary_rpc_method_handler(gate.guard(route, refuse, _abort))
+    return lambda: refusing if backlog.is_full() else answering
+
+
+def _answering_handler(gate: Gate, route: Route) -> _GrpcHandler:
     parse, behaviour = _parser(route.method), route.behaviour
 
     def reply_once(request: Any, context: _GrpcContext) -> Any:
@@ -35,9 +58,7 @@ def grpc_handler(gate: Gate, route: Route) -> "grpc.RpcMethodHandler[Any, Any]":
     handle = gate.guard(route, stream_replies if route.method.server_streaming else reply_once, _abort)
     create = getattr(grpc, f"{call_shape(route.method)}_rpc_method_handler")
     # By name, since a reply is either a message or `Columns`.
-    handler: grpc.RpcMethodHandler[Any, Any] = create(
-        handle, response_serializer=methodcaller("SerializeToString")
-    )
+    handler: _GrpcHandler = create(handle, response_serializer=methodcaller("SerializeToString"))
     return handler
 
 
@@ -61,5 +82,9 @@ def _parser(method: MethodDescriptor) -> Callable[[Any], Any]:
 
 async def _abort(error: WeisegError, context: _GrpcContext) -> None:
     trailers = ((ERROR_TRAILER, type(error).__name__), ("x-request-id", logs.request_id.get() or ""))
-    # gRPC drops a status whose percent-encoded text is over 8 KiB.
-    await context.abort(grpc.StatusCode[error.status], str(error)[:600], trailers)
+    try:
+        # gRPC drops a status whose percent-encoded text is over 8 KiB.
+        await context.abort(grpc.StatusCode[error.status], str(error)[:600], trailers)
+    except grpc.aio.AbortError as abort:
+        # gRPC keeps this and raises it again. With our frames, each refusal would leave a cycle to collect.
+        abort.__traceback__ = abort.__context__ = None

@@ -1,6 +1,7 @@
 """The server process: its ports, its health, its background work and its draining."""
 
 import asyncio
+import gc
 import logging
 import secrets
 import tempfile
@@ -18,8 +19,8 @@ from weiseg.errors import WeisegError
 from weiseg.serving import logs
 from weiseg.serving.access import Access, Right
 from weiseg.serving.follower import Follower
-from weiseg.serving.gate import Context, Gate, Route, headers_of
-from weiseg.serving.grpc_port import grpc_handler
+from weiseg.serving.gate import Backlog, Context, Gate, Route, headers_of
+from weiseg.serving.grpc_port import GrpcRoutes
 from weiseg.serving.settings import Settings, port_error
 from weiseg.serving.signals import stop_on_signals
 from weiseg.v1 import access_pb2
@@ -84,16 +85,21 @@ class Host:
             return self.settings.peer(address)
         return self._private if name in self._services else None
 
-    def add(self, service: ServiceDescriptor, servicer: object, right: Right, **other_rights: Right) -> None:
+    def add(
+        self,
+        service: ServiceDescriptor,
+        servicer: object,
+        right: Right,
+        backlogs: Mapping[str, Backlog] | None = None,
+        **other_rights: Right,
+    ) -> None:
         """Serves `servicer`'s methods, each under `right` unless it is named in `other_rights`."""
         routes = [
-            Route(method, getattr(servicer, name), other_rights.get(name, right))
+            Route(method, getattr(servicer, name), other_rights.get(name, right), (backlogs or {}).get(name))
             for name, method in service.methods_by_name.items()
         ]
         self._routes += routes
-        handlers = {route.method.name: grpc_handler(self.gate, route) for route in routes}
-        generic = grpc.method_handlers_generic_handler(service.full_name, handlers)
-        self._server.add_generic_rpc_handlers([generic])
+        self._server.add_generic_rpc_handlers([GrpcRoutes(self.gate, routes)])
         self._names.append(service.full_name)
 
     async def set_ready(self, service: ServiceDescriptor, ready: bool) -> None:
@@ -130,6 +136,7 @@ class Host:
             [*self._names, health.SERVICE_NAME, reflection.SERVICE_NAME], self._server
         )
         http = await self._start_http_port()
+        _quieten_collector()
         await self._server.start()
         self.listening.set()
         log.info(
@@ -185,6 +192,12 @@ class Host:
         for task in self._tasks:
             task.cancel()
         await asyncio.gather(*self._tasks, return_exceptions=True)
+
+
+def _quieten_collector() -> None:
+    """A collection holds up every call. It need not walk the modules, nor texts that will soon be gone."""
+    gc.freeze()
+    gc.set_threshold(10_000)
 
 
 def _server_options(settings: Settings) -> list[tuple[str, int]]:

@@ -33,8 +33,7 @@ def serving_http(
     for route in routes:
         method = route.method
         handler = _streams if method.client_streaming or method.server_streaming else None
-        path = f"/{method.containing_service.full_name}/{method.name}"
-        app.router.add_post(path, handler or _unary_handler(gate, route, settings))
+        app.router.add_post(route.path, handler or _unary_handler(gate, route, settings))
     app.router.add_route("*", "/{path:.*}", _unknown)
     return listening(app, settings.host, port, settings.ssl_context(), settings.grace)
 

@@ -1,8 +1,11 @@
 """From the texts of several calls to each call's reply."""
 
+from functools import reduce
 from itertools import accumulate, pairwise
+from operator import iadd
 from typing import Any, NamedTuple
 
+import numpy as np
 from prometheus_client import Counter
 
 from weiseg.data.tokens import Offsets
@@ -13,6 +16,8 @@ from weiseg.wire.lines import Lines
 
 _UNITS = Counter("weiseg_segmenter_units", "Units of text that were segmented")
 _LSTM_UNITS = Counter("weiseg_segmenter_lstm_units", "Units of text that the LSTM read")
+_TOKEN_KINDS = bytes([*range(1, 256), 0])  # TokenKind is KINDS after its zero value
+_KINDS_WITHOUT_MARKUP = _TOKEN_KINDS.replace(bytes([TOKEN_KIND_MARKUP]), bytes([TOKEN_KIND_PUNCTUATION]))
 
 
 class Options(NamedTuple):
@@ -33,7 +38,7 @@ class Options(NamedTuple):
 def answer_together(options: Options, calls: list[list[str]]) -> list[Columns]:
     """A `SegmentResponse` for each list of texts."""
     segmenter = options.segmenter
-    texts = calls[0] if len(calls) == 1 else [text for call in calls for text in call]
+    texts = calls[0] if len(calls) == 1 else reduce(iadd, calls, [])
     spans = segmenter.spans(
         texts,
         options.search,
@@ -46,9 +51,9 @@ def answer_together(options: Options, calls: list[list[str]]) -> list[Columns]:
     )
     _UNITS.inc(spans.unit_count)
     _LSTM_UNITS.inc(spans.lstm_units)
-    kinds = spans.kinds + 1  # TokenKind is KINDS after its zero value
-    if not options.markup_kind:
-        kinds[kinds == TOKEN_KIND_MARKUP] = TOKEN_KIND_PUNCTUATION
+    # Unlike NumPy, this keeps the GIL, which is slow to come back in an overload.
+    table = _TOKEN_KINDS if options.markup_kind else _KINDS_WITHOUT_MARKUP
+    kinds = np.frombuffer(spans.kinds.tobytes().translate(table), np.uint8)
     columns: dict[str, Any] = {
         "starts": spans.starts,
         "ends": spans.ends,

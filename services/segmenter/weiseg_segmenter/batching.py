@@ -9,7 +9,7 @@ from typing import NamedTuple
 from prometheus_client import Counter, Gauge, Histogram
 
 from weiseg.errors import DeadlineExceededError, OverloadedError
-from weiseg.serving.gate import SECONDS_BUCKETS
+from weiseg.serving.gate import SECONDS_BUCKETS, Backlog
 from weiseg.wire.columns import Columns
 from weiseg_segmenter.answering import Options, answer_together
 
@@ -46,7 +46,10 @@ class Batcher:
     """Calls are queued on the event loop, and taken either there or by one worker thread, never by both."""
 
     def __init__(self, max_waiting: int) -> None:
-        self._max_waiting = max_waiting
+        self.backlog = Backlog(
+            lambda: self._waiting_size() >= max_waiting,
+            f"too many characters wait: the limit (--max-waiting-characters) is {max_waiting:,}",
+        )
         self._waiting: deque[_Call] = deque()
         # Two totals, so that each has one writer and neither needs a lock.
         self._queued_size = self._taken_size = 0
@@ -58,11 +61,9 @@ class Batcher:
 
     def check_room(self, seconds_left: float | None) -> None:
         """Comes before a call's texts are even decoded, so that refusing takes little from serving."""
+        if self.backlog.is_full():
+            raise OverloadedError(self.backlog.refusal)
         waiting = self._waiting_size()
-        if waiting >= self._max_waiting:
-            raise OverloadedError(
-                f"too many characters wait: the limit (--max-waiting-characters) is {self._max_waiting:,}"
-            )
         # Work that is done too late is wasted, and under overload soon all of it would be.
         if seconds_left is not None and 0 < seconds_left < 2 * waiting * self._seconds_per_character:
             raise OverloadedError("the calls that wait would take over half of this call's deadline")

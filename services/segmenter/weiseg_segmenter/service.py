@@ -26,8 +26,9 @@ async def run(
     replica = Replica(host.follower, channel, host.settings.threads, lstm_everywhere)
     await replica.load()
     limits = {"in_flight_calls": host.settings.max_calls, "waiting_characters": max_waiting_characters}
-    servicer = SegmenterServicer(replica, Batcher(max_waiting_characters), limits)
-    host.add(SegmenterClient.service, servicer, Right.SEGMENT)
+    batcher = Batcher(max_waiting_characters)
+    servicer = SegmenterServicer(replica, batcher, limits)
+    host.add(SegmenterClient.service, servicer, Right.SEGMENT, {"Segment": batcher.backlog})
 
     async def catch_up(trainer: "AsyncTrainerClient") -> None:
         await host.listening.wait()
