@@ -12,6 +12,9 @@ import jieba.posseg
 
 from benchmarks.common import best_seconds, gold, in_calls, parser_for, print_table
 from benchmarks.treebanks import treebank
+from weiseg.analysis import lexicon
+from weiseg.analysis.cleaning import clean
+from weiseg.analysis.keywords import keywords
 from weiseg.analysis.tagging import Tagger
 from weiseg.files.lines import read_lines
 
@@ -83,18 +86,20 @@ def speed(data):
             [job, name, 1e6 * ours / len(texts), 1e6 * theirs / len(texts), theirs / ours]
             for job, ours in seconds.items()
         ]
-    for job in ("extract_tags", "textrank"):
-        jobs = {module: each(getattr(module, job), posts) for module in (analyse, jieba.analyse)}
-        ours, theirs = best_seconds(jobs).values()
-        rows.append(
-            [
-                f"`{job}`, a call a text",
-                "posts",
-                1e6 * ours / len(posts),
-                1e6 * theirs / len(posts),
-                theirs / ours,
-            ]
-        )
+    stop_words = lexicon.stop_words()
+
+    def jieba_clean(text):
+        return [word for word in jieba.lcut(text) if word.isalpha() and word not in stop_words]
+
+    for job, (our_call, their_call) in {
+        "extract_tags": (analyse.extract_tags, jieba.analyse.extract_tags),
+        "textrank": (analyse.textrank, jieba.analyse.textrank),
+        "keywords": (keywords, jieba.analyse.extract_tags),
+        "clean": (clean, jieba_clean),
+    }.items():
+        seconds = best_seconds({"ours": each(our_call, posts), "theirs": each(their_call, posts)})
+        ours, theirs = (1e6 * took / len(posts) for took in seconds.values())
+        rows.append([f"`{job}`, a call a text", "posts", ours, theirs, theirs / ours])
     print_table(["Call", "Texts", "µs a text", "jieba's µs", "Times as fast"], rows)
 
 

@@ -8,13 +8,14 @@ from itertools import accumulate, takewhile
 from pathlib import Path
 from typing import NamedTuple
 
-import jieba
+import jieba.posseg
 
-import weiseg.jieba
+import weiseg.jieba.posseg
 from benchmarks import peers
 from benchmarks.common import JIEBA_WORDS, best_seconds, command, gold, parser_for, posts, print_table
 from tests.support.processes import WEISEG, Server, eventually
 from weiseg import Dictionary, Segmenter
+from weiseg.analysis.tagging import Tagger
 from weiseg.client.segmenter import AsyncSegmenterClient, SegmenterClient
 from weiseg.client.trainer import TrainerClient
 from weiseg.files.lines import read_lines
@@ -32,6 +33,7 @@ class Case(NamedTuple):
     texts: list[str]
     options: dict = {}  # noqa: RUF012
     word_file: Path | None = None
+    method: str = "cut"
 
 
 def first_characters(texts, count=CHARACTERS):
@@ -63,18 +65,24 @@ def cases(data, folder):
         "Vietnamese": Case(first_characters(list(read_lines(data / "open/raw/vi.txt.gz")))),
         "500,000 user words": Case(some, word_file=write_big_dictionary(folder / "words.txt")),
         "search mode": Case(some, {"search": True}),
-        "UTF-16 offsets": Case(some, {"offsets": "utf16"}),
-        "confidences": Case(some, {"confidence": True}),
+        "UTF-16 offsets": Case(some, {"offsets": "utf16"}, method="tokenize"),
+        "confidences": Case(some, {"confidence": True}, method="tokenize"),
+        "search terms": Case(some, method="terms"),
+        "tags": Case(some, method="tag"),
     }
 
 
-def one_at_a_time(tokenizer, case):
+def one_at_a_time(module, case):
     """The nearest thing to the case that jieba's interface has."""
+    tokenizer = module.Tokenizer()
     if case.word_file:
         tokenizer.load_userdict(str(case.word_file))
     tokenizer.initialize()
-    if case.options.keys() & {"offsets", "confidence"}:
-        return peers.one_by_one(lambda text: list(tokenizer.tokenize(text)))
+    if case.method == "tag":
+        return peers.one_by_one(module.posseg.POSTokenizer(tokenizer).lcut)
+    if case.method != "cut":
+        mode = "search" if case.method == "terms" else "default"
+        return peers.one_by_one(lambda text: list(tokenizer.tokenize(text, mode)))
     return peers.one_by_one(tokenizer.lcut_for_search if case.options else tokenizer.lcut)
 
 
@@ -82,6 +90,7 @@ def command_line(case, path):
     """The command on the case's texts, and on one of them, which gives the time that starting takes."""
     flags = [f"--{name}" if value is True else f"--{name}={value}" for name, value in case.options.items()]
     flags += ["--user-dict", case.word_file] if case.word_file else []
+    flags += {"terms": ["--search", "--offsets=codepoint"], "tag": ["--tags"]}.get(case.method, [])
     path.write_text("\n".join(case.texts * CLI_COPIES))
     path.with_suffix(".first").write_text(case.texts[0][:100])
     return [
@@ -92,11 +101,11 @@ def command_line(case, path):
 def speeds(case, segmenter, address, folder):
     """Characters a second through each interface."""
     texts, options = case.texts, case.options
-    gives_tokens = options.keys() & {"offsets", "confidence"}
-    batch, single = ("tokenize_batch", "tokenize") if gives_tokens else ("cut_batch", "cut")
+    batch, single = f"{case.method}_batch", case.method
     remote_options = options | ({"dictionaries": ["big"]} if case.word_file else {})
     if case.word_file:
         segmenter = segmenter.with_options([Dictionary(read_words(case.word_file))])
+    local = Tagger(segmenter) if case.method == "tag" else segmenter
     few = texts[::8] if len(texts) > 1 else [texts[0][: len(texts[0]) // 8]]
 
     async def asynchronously(texts):
@@ -105,10 +114,10 @@ def speeds(case, segmenter, address, folder):
 
     with SegmenterClient(address) as client:
         ways = {
-            "jieba": (one_at_a_time(jieba.Tokenizer(), case), few),
-            "Python, batch": (partial(getattr(segmenter, batch), **options), texts),
-            "Python, a call a text": (peers.one_by_one(partial(getattr(segmenter, single), **options)), few),
-            "jieba layer": (one_at_a_time(weiseg.jieba.Tokenizer(), case), few),
+            "jieba": (one_at_a_time(jieba, case), few),
+            "Python, batch": (partial(getattr(local, batch), **options), texts),
+            "Python, a call a text": (peers.one_by_one(partial(getattr(local, single), **options)), few),
+            "jieba layer": (one_at_a_time(weiseg.jieba, case), few),
         }
         if max(map(len, texts)) <= MAX_CHARACTERS:
             ways["gRPC"] = partial(getattr(client, batch), **remote_options), texts
@@ -134,7 +143,7 @@ def wide_table(data, segmenter):
     def cell(name, way):
         if way not in rates[name]:
             return "over the limit"
-        is_option = all_cases[name].options or all_cases[name].word_file
+        is_option = name != PLAIN and all_cases[name].texts is all_cases[PLAIN].texts
         share = f" ({rates[name][way] / rates[PLAIN][way]:.2f})" if is_option else ""
         return f"{rates[name][way] / rates[name]['jieba']:.1f}{share}"
 

@@ -196,10 +196,11 @@ def main():
     parser = parser_for(__doc__)
     parser.add_argument("table", choices=TABLES)
     parser.add_argument("--corpora", nargs="+", choices=CORPORA, default=list(CORPORA)[:3])
-    parser.add_argument("--seeds", type=int, nargs="+", default=[0, 1, 2])
+    parser.add_argument("--seeds", type=int, nargs="+", help="[default: twelve for `savings`, else three]")
     parser.add_argument("--characters", type=int, default=18_000, help="of random text, for `trainers`")
     parser.add_argument("--teacher", default="google-bert/bert-base-chinese")
     options = parser.parse_args()
+    options.seeds = options.seeds or range(12 if options.table == "savings" else 3)
     print(TABLES[options.table](options))
 
 

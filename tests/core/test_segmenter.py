@@ -20,6 +20,7 @@ from weiseg import Dictionary, Entry, Segmenter
 from weiseg.data.sentence import Sentence
 from weiseg.errors import InvalidInputError
 from weiseg.evaluation import evaluate
+from weiseg.segmenter import _in_chunks
 from weiseg_trainer.learning.example import example_corpus
 
 FRAGMENTS = [
@@ -129,6 +130,17 @@ def test_large_batches_long_texts_and_threads_agree(shipped, test_set):
     assert Segmenter(shipped.bundle, threads=2).with_options(shipped.dictionaries).cut_batch(texts) == alone
     spans = shipped.spans(texts, words=True)
     assert [spans.words[start:stop] for start, stop in pairwise(spans.bounds)] == alone
+
+
+@given(st.lists(st.text("好", max_size=12), max_size=30))
+def test_chunks_keep_every_text_and_are_as_full_as_they_may_be(texts):
+    def size(chunk):
+        return sum(len(text) + 1 for text in chunk)
+
+    chunks = list(_in_chunks(texts, 10))
+    assert [text for chunk in chunks for text in chunk] == texts
+    assert all(len(chunk) == 1 or 0 < size(chunk) <= 10 for chunk in chunks)
+    assert all(size([*chunk, following[0]]) > 10 for chunk, following in pairwise(chunks))
 
 
 @pytest.mark.parametrize("search", [False, True])

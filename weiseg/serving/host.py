@@ -7,6 +7,7 @@ import secrets
 import tempfile
 from collections.abc import Callable, Coroutine, Mapping
 from contextlib import AbstractAsyncContextManager, AsyncExitStack
+from types import MappingProxyType
 from typing import Any
 
 import grpc
@@ -32,6 +33,7 @@ Runner = Callable[["Host"], AbstractAsyncContextManager[None]]
 _READY = prometheus_client.Gauge("weiseg_ready", "1 while the service is ready", ["service"])
 # Otherwise a second server binds the same port in silence and takes some of the connections.
 _EXCLUSIVE_PORT = ("grpc.so_reuseport", 0)
+_NONE: Mapping[str, Any] = MappingProxyType({})
 
 log = logging.getLogger("weiseg.host")
 
@@ -90,12 +92,12 @@ class Host:
         service: ServiceDescriptor,
         servicer: object,
         right: Right,
-        backlogs: Mapping[str, Backlog] | None = None,
-        **other_rights: Right,
+        other_rights: Mapping[str, Right] = _NONE,
+        backlogs: Mapping[str, Backlog] = _NONE,
     ) -> None:
         """Serves `servicer`'s methods, each under `right` unless it is named in `other_rights`."""
         routes = [
-            Route(method, getattr(servicer, name), other_rights.get(name, right), (backlogs or {}).get(name))
+            Route(method, getattr(servicer, name), other_rights.get(name, right), backlogs.get(name))
             for name, method in service.methods_by_name.items()
         ]
         self._routes += routes

@@ -28,7 +28,7 @@ async def run(
     limits = {"in_flight_calls": host.settings.max_calls, "waiting_characters": max_waiting_characters}
     batcher = Batcher(max_waiting_characters)
     servicer = SegmenterServicer(replica, batcher, limits)
-    host.add(SegmenterClient.service, servicer, Right.SEGMENT, {"Segment": batcher.backlog})
+    host.add(SegmenterClient.service, servicer, Right.SEGMENT, backlogs={"Segment": batcher.backlog})
 
     async def catch_up(trainer: "AsyncTrainerClient") -> None:
         await host.listening.wait()

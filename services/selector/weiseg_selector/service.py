@@ -69,7 +69,7 @@ async def run(host: "Host", redis: str | None, page_port: int | None) -> AsyncIt
         stack.callback(threads.shutdown, wait=False, cancel_futures=True)
         update = dictionary_updater(host.follower.trainer) if host.follower.trainer else None
         servicer = Servicer(pools, threads, update)
-        host.add(descriptor, servicer, Right.SELECT, **RIGHTS)
+        host.add(descriptor, servicer, Right.SELECT, RIGHTS)
         if page_port is not None:
             api = Api(InProcess(servicer), host.follower.trainer, host.access)
             page = serving(api, host.settings.host, page_port, host.settings.ssl_context())

@@ -42,7 +42,7 @@ async def run(
         servicer = TrainerServicer(
             store, jobs, models, pools, retraining, cache=cache, max_upload_bytes=max_upload_mib << 20
         )
-        host.add(TrainerClient.service, servicer, Right.TRAIN, **RIGHTS)
+        host.add(TrainerClient.service, servicer, Right.TRAIN, RIGHTS)
         host.spawn(store.end_watches_on(host.stopping))
         host.spawn(retraining.apply_policies(policy_interval))
         await host.set_ready(TrainerClient.service, True)
