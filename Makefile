@@ -1,7 +1,7 @@
 PYTHON ?= python3
 VENV := .venv
 BIN := $(VENV)/bin
-DATA ?= ../shared/data
+DATA ?= $(error Name the data folder: make $@ DATA=FOLDER)
 export ORT_DISABLE_TELEMETRY := 1
 
 .PHONY: bench bench-install model demo protos lint-protos install redis test lint chromium postgresql npm
