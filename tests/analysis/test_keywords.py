@@ -5,6 +5,7 @@ import pickle
 import random
 from itertools import pairwise
 
+import numpy as np
 import pandas as pd
 import pytest
 from scipy.stats import power_divergence
@@ -26,6 +27,8 @@ POST = "@小林 我在武漢喝了咖啡，ＯＫ&nbsp;[哈哈] http://t.cn/abc 
         ({}, "武汉 喝 咖啡 ok"),
         ({"fold": False}, "武漢 喝 咖啡 ＯＫ"),
         ({"min_length": 2}, "武汉 咖啡 ok"),
+        ({"min_length": np.int64(2)}, "武汉 咖啡 ok"),
+        ({"stop_words": ["我\n在", "网页链接\n"]}, "我 在 武汉 喝 了 咖啡 ok"),
         ({"tags": ["ns", "v"]}, "武汉 喝"),
         ({"kinds": ["mention", "emoticon"]}, "@小林 [哈哈]"),
         ({"stop_words": ["武漢", "ok", "网页链接", "喝了"]}, "我 在 咖啡"),

@@ -178,7 +178,9 @@ def test_a_correction_in_an_export_is_not_put_down_to_the_first_author(tmp_path,
     rows[1]["metadata"]["annotator"] = "周"
     file.write_text("\n".join(map(json.dumps, rows)))
     assert "corrected 2" in remote("pools", "import", file, "--pool", pool).stdout
-    assert [one.annotator for one in exported(client, pool)] == ["", "周", "林"]
+    remote("pools", "import", file, "--pool", other := new_pool(), "--allow-new")
+    for name in (pool, other):
+        assert [one.annotator for one in exported(client, name)] == ["", "周", "林"]
 
 
 def test_leases_end_when_the_output_fails_or_by_command(deployment, remote, new_pool, client):

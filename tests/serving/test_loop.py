@@ -237,12 +237,17 @@ def test_a_round_that_only_unlearns_is_promoted(suite, library, tmp_path):
     assert suite.round("undone").decision == pb.DECISION_PROMOTED_LEARNED
     assert suite.round("undone").decision == pb.DECISION_HELD_NOTHING_NEW
 
+    # Another channel's pools never held these labels, so its round has nothing to unlearn.
+    suite.trainer.promote(suite.trainer.learning_curve("undone").served_model.id, "borrowed")
+    suite.pool("borrowed", posts=texts("life", 100), labels=labels("今天 天气 很 好"))
+    assert suite.round("borrowed").decision == pb.DECISION_HELD_NOTHING_NEW
+
+    # A label that teaches nothing takes the undone one's place, so their number does not tell.
     suite.selector.undo(suite.selector.get_sample(text="大家都很开心", pool="undone").sample.id, "undone")
+    suite.selector.submit(list(map(annotation_message, labels("今天 天气 很 好"))), "undone", allow_new=True)
     assert suite.round("undone").decision == pb.DECISION_PROMOTED_UNLEARNED
 
-    # A label that teaches nothing takes the forgotten one's place, so their number does not tell.
     suite.selector.delete_posts(pool="undone", texts="山海茶铺")
-    suite.selector.submit(list(map(annotation_message, labels("今天 天气 很 好"))), "undone", allow_new=True)
     point = suite.round("undone")
     assert point.decision == pb.DECISION_PROMOTED_UNLEARNED
     assert suite.trainer.learning_curve("undone").served_model.id == point.model_id

@@ -1,5 +1,6 @@
 """Keeps the words that an analyst counts: no marks, links or stop words, and one spelling for each."""
 
+import math
 from collections.abc import Collection, Iterable, Sequence
 from itertools import compress
 from operator import add
@@ -50,10 +51,10 @@ class WordFilter:
         if isinstance(stop_words, bool):
             self._stop_words = lexicon.stop_words() if stop_words else frozenset()
         else:
-            lines = "\n".join(word.strip() for word in stop_words)
+            lines = "\n".join(word.strip().replace("\n", " ") for word in stop_words)
             # Only Chinese models fold the script.
             self._stop_words = frozenset(f"{folding.fold(lines)}\n{folding.fold(lines, False)}".split("\n"))
-        self._fold, self._min_length = fold, min_length
+        self._fold, self._min_length = fold, math.ceil(min_length)
 
     def check_tags(self, own_tags: Iterable[str]) -> None:
         """A misspelt tag would keep nothing, in silence."""
@@ -96,7 +97,7 @@ def _kept_rows(
     is_stop_word: bytes,
     begins_stop_word: bytes,
 ) -> tuple[Bools, Ints]:
-    """Each of the last four has a flag for each row, or is empty if that test is off."""
+    """The last four are flags by row, and a row past their end passes. The last is of a row and the next."""
     kept, kept_bounds, count = np.empty(len(kinds), np.bool_), np.zeros(len(bounds), np.int32), 0
     for text in range(len(bounds) - 1):
         ends_stop_word = False

@@ -183,20 +183,16 @@ def import_labels(
     A label that would replace somebody else's, or one that has changed since the file was exported, is left
     out and named.
     """
-    from weiseg.client.selector_files import as_annotation, exported, submit_all
+    from weiseg.client.selector_files import as_annotation, submit_all
 
     named = {
         f"{path}, label {number}": as_annotation(label)
         for path in files
         for number, label in enumerate(read_labels(path, language, encoding), 1)
     }
-    selector.get_pool(pool)
-    stored = exported(selector, pool) if any(one.version and one.annotator for one in named.values()) else ()
-    authors = {(label.version, label.annotator) for label in stored}
     for annotation in named.values():
-        # An export names the author of the stored label, who need not be the one who corrected the file.
-        if annotator or (annotation.version, annotation.annotator) in authors:
-            annotation.annotator = annotator or ""
+        annotation.annotator = annotator or annotation.annotator
+    selector.get_pool(pool)
     try:
         reply = submit_all(selector, named.values(), pool, allow_new, "overwrite" if overwrite else "keep")
     except NotFoundError as error:

@@ -1,6 +1,7 @@
 """A selector's samples and labels as the records of files, and its labels as a backup."""
 
 import json
+import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -9,6 +10,7 @@ from typing import Any
 from google.protobuf.json_format import MessageToDict, ParseDict, ParseError
 
 from weiseg.client.selector import OnConflict, SelectorClient
+from weiseg.data.sentence import Sentence
 from weiseg.errors import InvalidInputError
 from weiseg.files.label import Label
 from weiseg.selection.settings import MAX_BATCH_ITEMS
@@ -27,6 +29,8 @@ def as_label(message: pb.Sample | pb.Annotation) -> Label:
     is_sample = isinstance(message, pb.Sample)
     fields = MessageToDict(message)
     metadata = {name: fields[name] for name in _METADATA if name in fields}
+    if "annotator" in metadata:
+        metadata["checksum"] = _checksum(sentence_of(message), metadata["annotator"])
     return Label(sentence_of(message), fields["id" if is_sample else "sampleId"], metadata)
 
 
@@ -38,7 +42,16 @@ def as_annotation(label: Label) -> pb.Annotation:
             ParseDict({**label.metadata, "sample_id": label.id}, annotation, ignore_unknown_fields=True)
         except ParseError:
             raise InvalidInputError("a label's metadata is not as `weiseg pools export` wrote it") from None
+        words, _, author = str(label.metadata.get("checksum")).partition("-")
+        new_words, _, new_author = _checksum(label.sentence, annotation.annotator).partition("-")
+        if words != new_words and author == new_author:  # whoever changed the words need not be that author
+            annotation.ClearField("annotator")
     return annotation
+
+
+def _checksum(sentence: Sentence, annotator: str) -> str:
+    """Of the words and of the name apart, so that it shows which was edited."""
+    return "-".join(f"{zlib.crc32(json.dumps(part).encode()):08x}" for part in (sentence.words, annotator))
 
 
 def as_record(sample: pb.Sample) -> dict[str, Any]:

@@ -69,16 +69,16 @@ class Tokens(NamedTuple):
     ) -> Spans:
         columns = describe(self, latin_is_word)
         spans = Spans(self.bounds, *columns, None, self.flat_words() if words else None)
-        if offsets != "codepoint":
-            recount(spans, self.units.codes, self.units.origins, offsets)
-        return spans
+        return recounted(spans, self.units.codes, self.units.origins, offsets)
 
 
-def recount(spans: Spans, codes: Codes, origins: Ints, offsets: Offsets) -> None:
-    """Rewrites offsets in code points as offsets in code units."""
-    if offsets not in _WIDER_FROM:
+def recounted(spans: Spans, codes: Codes, origins: Ints, offsets: Offsets) -> Spans:
+    """The same spans, with their offsets in code points rewritten in that unit."""
+    if offsets in _WIDER_FROM:
+        _recount(spans.starts, spans.ends, spans.bounds, codes, origins, _WIDER_FROM[offsets])
+    elif offsets != "codepoint":
         raise InvalidInputError(f"offsets must be one of codepoint, {', '.join(_WIDER_FROM)}")
-    _recount(spans.starts, spans.ends, spans.bounds, codes, origins, _WIDER_FROM[offsets])
+    return spans
 
 
 def tokens_of(units: Units, margins: Floats) -> Tokens:

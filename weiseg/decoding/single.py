@@ -95,9 +95,7 @@ class SingleDecoder:
             len(gaps),
             lstm_units,
         )
-        if offsets != "codepoint":
-            output.recount(spans, codes_of(text), _ORIGIN, offsets)
-        return spans
+        return spans if offsets == "codepoint" else output.recounted(spans, codes_of(text), _ORIGIN, offsets)
 
     def _with_handle_words(self, text: str, columns: _Columns) -> tuple[list[int], ...]:
         """The starts, ends, kinds and rows that `terms.with_handle_words` gives for a batch."""

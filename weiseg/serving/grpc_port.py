@@ -86,5 +86,6 @@ async def _abort(error: WeisegError, context: _GrpcContext) -> None:
         # gRPC drops a status whose percent-encoded text is over 8 KiB.
         await context.abort(grpc.StatusCode[error.status], str(error)[:600], trailers)
     except grpc.aio.AbortError as abort:
-        # gRPC keeps this and raises it again. With our frames, each refusal would leave a cycle to collect.
+        # The status is sent, and gRPC raises this again by itself. If it passed through our frames, each
+        # refusal would leave them in a cycle for the garbage collector.
         abort.__traceback__ = abort.__context__ = None

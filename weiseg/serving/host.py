@@ -197,9 +197,9 @@ class Host:
 
 
 def _quieten_collector() -> None:
-    """A collection holds up every call. It need not walk the modules, nor texts that will soon be gone."""
-    gc.freeze()
-    gc.set_threshold(10_000)
+    """A garbage collection holds up every call, so each should have few objects to walk."""
+    gc.freeze()  # the modules and the model
+    gc.set_threshold(10_000)  # most calls then end, and free their texts, before one runs
 
 
 def _server_options(settings: Settings) -> list[tuple[str, int]]:

@@ -52,8 +52,8 @@ class Units(NamedTuple):
 
 
 def origins_of(texts: Sequence[str], dtype: type = np.int32) -> NDArray[Any]:
-    """Where each text starts if they are joined, and where the last ends. It never lets go of the GIL."""
-    try:
+    """Where each text starts if they are joined, and where the last ends."""
+    try:  # np.cumsum would release the GIL, which a busy server is slow to give back
         return np.fromiter(accumulate(map(len, texts), initial=0), dtype, len(texts) + 1)
     except TypeError:
         raise _not_text(texts) from None

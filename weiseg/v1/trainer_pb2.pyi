@@ -590,6 +590,8 @@ class Round(_message.Message):
     POOLS_FIELD_NUMBER: _builtins.int
     WORD_COUNT_FIELD_NUMBER: _builtins.int
     TEACHER_FIELD_NUMBER: _builtins.int
+    TAUGHT_COUNT_FIELD_NUMBER: _builtins.int
+    NEWEST_TAUGHT_TIME_FIELD_NUMBER: _builtins.int
     model_id: _builtins.str
     """The model that the round trained."""
     label_count: _builtins.int
@@ -620,6 +622,8 @@ class Round(_message.Message):
     """The accepted new words that it learned from."""
     teacher: _builtins.bool
     """Whether a teacher labelled the posts."""
+    taught_count: _builtins.int
+    """All the labels and answers about words that it learned from."""
     @_builtins.property
     def end_time(self) -> _timestamp_pb2.Timestamp:
         """When the round ended."""
@@ -637,6 +641,10 @@ class Round(_message.Message):
     @_builtins.property
     def pools(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """The pools that it learned from."""
+
+    @_builtins.property
+    def newest_taught_time(self) -> _timestamp_pb2.Timestamp:
+        """When the newest of those was given. If fewer than taught_count are that old now, one was taken back."""
 
     def __init__(
         self,
@@ -659,10 +667,12 @@ class Round(_message.Message):
         pools: _abc.Iterable[_builtins.str] | None = ...,
         word_count: _builtins.int = ...,
         teacher: _builtins.bool = ...,
+        taught_count: _builtins.int = ...,
+        newest_taught_time: _timestamp_pb2.Timestamp | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_base_f1", b"_base_f1", "base_f1", b"base_f1", "dev", b"dev", "diff", b"diff", "end_time", b"end_time"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_base_f1", b"_base_f1", "base_f1", b"base_f1", "dev", b"dev", "diff", b"diff", "end_time", b"end_time", "newest_taught_time", b"newest_taught_time"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_base_f1", b"_base_f1", "base_f1", b"base_f1", "candidate_f1", b"candidate_f1", "channel", b"channel", "character_count", b"character_count", "current_f1", b"current_f1", "decision", b"decision", "dev", b"dev", "diff", b"diff", "end_time", b"end_time", "label_count", b"label_count", "model_id", b"model_id", "pools", b"pools", "promoted", b"promoted", "reason", b"reason", "sentence_count", b"sentence_count", "teacher", b"teacher", "test_label_count", b"test_label_count", "word_count", b"word_count"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_base_f1", b"_base_f1", "base_f1", b"base_f1", "candidate_f1", b"candidate_f1", "channel", b"channel", "character_count", b"character_count", "current_f1", b"current_f1", "decision", b"decision", "dev", b"dev", "diff", b"diff", "end_time", b"end_time", "label_count", b"label_count", "model_id", b"model_id", "newest_taught_time", b"newest_taught_time", "pools", b"pools", "promoted", b"promoted", "reason", b"reason", "sentence_count", b"sentence_count", "taught_count", b"taught_count", "teacher", b"teacher", "test_label_count", b"test_label_count", "word_count", b"word_count"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__base_f1: _TypeAlias = _typing.Literal["base_f1"]  # noqa: Y015
     _WhichOneofArgType__base_f1: _TypeAlias = _typing.Literal["_base_f1", b"_base_f1"]  # noqa: Y015

@@ -10,7 +10,6 @@ from weiseg.analysis.corrections import LabelledGaps, check_corrections
 from weiseg.analysis.diff import Diff, diff_posts
 from weiseg.analysis.gain import compare_scores
 from weiseg.data.sentence import Sentence
-from weiseg.decoding.dictionary import learned_words
 from weiseg.files.label import Label
 from weiseg.segmenter import Segmenter
 from weiseg_trainer.promotion import Evidence
@@ -35,7 +34,6 @@ def gather_evidence(
     dev: Sequence[Sentence],
     unseen_posts: Sequence[str],
     rolled_back_id: str,
-    has_fewer_labels: bool,
 ) -> Evidence:
     """`diff` is of the served model and the new one. Training must not have read `unseen_posts`."""
     new, served, base, rolled_back = models
@@ -50,14 +48,7 @@ def gather_evidence(
         crf_loss=crf_loss(served, new, texts),
         rolled_back_id=rolled_back_id,
         test_against_rolled_back=compare_scores(rolled_back, new, test) if rolled_back else None,
-        unlearns=has_fewer_labels or _drops_unlabelled_word(served, new, taught),
     )
-
-
-def _drops_unlabelled_word(served: Segmenter, new: Segmenter, taught: Sequence[Label]) -> bool:
-    before, after = ({entry.word for entry in learned_words(model.bundle)} for model in (served, new))
-    labelled = "\n".join(label.sentence.text for label in taught)
-    return any(word not in labelled for word in before - after)
 
 
 def crf_loss(old: Segmenter, new: Segmenter, texts: Sequence[str]) -> float:

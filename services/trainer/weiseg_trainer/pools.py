@@ -10,6 +10,7 @@ from weiseg.errors import PreconditionError
 from weiseg.files.label import Label, align
 from weiseg.selection.items import Post
 from weiseg.v1 import selector_pb2 as pb
+from weiseg.v1.trainer_pb2 import Round
 from weiseg.wire.connection import Connection
 from weiseg.wire.selector import sentence_of
 
@@ -27,11 +28,18 @@ class Labels(NamedTuple):
     """The accepted new words."""
     cuts: list[Sentence]
     """The strings that somebody was asked about, and cut."""
+    times: list[int]
+    """When each of `train`, `words` and `cuts` was given, in nanoseconds and in any order."""
 
     def taught(self) -> list[Label]:
         """All that a round is meant to learn, as labels."""
         answers = [*self.cuts, *(align(word, [word]) for word in self.words)]
         return [*map(Label, self.train, self.sample_ids), *map(Label, answers)]
+
+    def lack_some_of(self, earlier: Round) -> bool:
+        """Whether something that an earlier round learned from has been undone, corrected or forgotten."""
+        newest = earlier.newest_taught_time.ToNanoseconds()
+        return sum(time <= newest for time in self.times) < earlier.taught_count
 
 
 def channel_of(pool: pb.Pool) -> str:
@@ -68,7 +76,7 @@ class Pools:
         return [pool for pool in pools if not language or pool.language in ("", language)]
 
     async def labels(self, pools: Sequence[pb.Pool]) -> Labels:
-        labels = Labels([], [], [], [], [])
+        labels = Labels([], [], [], [], [], [])
         for pool in pools:
             async for some in self._selector.export(pool.name):
                 for label in some.annotations:
@@ -77,6 +85,7 @@ class Pools:
                     else:
                         labels.train.append(sentence_of(label))
                         labels.sample_ids.append(label.sample_id)
+                        labels.times.append(label.create_time.ToNanoseconds())
             if pool.word_answer_count:
                 await self._add_words(pool, labels)
         # One pool may have for training what another has for testing, and the test must stay unseen.
@@ -90,6 +99,9 @@ class Pools:
                     labels.words.append(answer.word)
                 elif answer.verdict == pb.WORD_VERDICT_CUT:
                     labels.cuts.append(align(answer.word, answer.words))
+                else:
+                    continue
+                labels.times.append(answer.create_time.ToNanoseconds())
 
     async def posts(self, pools: Sequence[pb.Pool], *, for_training: bool = False) -> list[Post]:
         """A random sample of about `SAMPLE_CHARACTERS`, to which each pool gives an equal share at most.

@@ -30,7 +30,7 @@ class Evidence(NamedTuple):
     rolled_back_id: str = ""
     test_against_rolled_back: ScoreComparison | None = None
     unlearns: bool = False
-    """Whether the served model learned from a label that has since been undone or forgotten."""
+    """Whether the served model learned from a label that has since been undone, corrected or forgotten."""
 
 
 class Verdict(NamedTuple):

@@ -127,11 +127,10 @@ class Retraining:
         rolled_back_id = catalog.channels.get(channel, pb.Channel()).rolled_back_model_id
         recipe = catalog.recipes.get(served.base_id)
         rounds = (point for pool in pools for point in read_record(catalog, pool).rounds)
-        served_round = next((point for point in rounds if point.model_id == served.id), pb.Round())
         return RoundSpec(
             base=locate(served.base_id),
             served=locate(served.id),
-            served_label_count=served_round.label_count + served_round.word_count,
+            served_round=next((point for point in rounds if point.model_id == served.id), pb.Round()),
             rolled_back_id=rolled_back_id,
             rolled_back=locate(rolled_back_id) if index.has_model(catalog, rolled_back_id) else None,
             corpus=str(self._store.corpus_folder(served.base_id)) if recipe is not None else None,

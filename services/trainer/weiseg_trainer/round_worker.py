@@ -5,6 +5,8 @@ from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 
+from google.protobuf.timestamp_pb2 import Timestamp
+
 from weiseg.analysis.diff import diff_models
 from weiseg.analysis.gain import compare_scores
 from weiseg.errors import PreconditionError
@@ -72,8 +74,9 @@ def run_round(spec: RoundSpec, folder: Path, report: Report) -> Round:
         dev=(dev or example)[:_MAX_DEV_SENTENCES],
         unseen_posts=unseen,
         rolled_back_id=spec.rolled_back_id,
-        has_fewer_labels=len(labels.train) + len(labels.words) < spec.served_label_count,
-    )
+    )._replace(unlearns=labels.lack_some_of(spec.served_round))
+    newest = Timestamp()
+    newest.FromNanoseconds(max(labels.times))
     from_base = compare_scores(models.base, models.new, labels.test)
     return Round(
         model_id=diff.new_model_id,
@@ -88,6 +91,8 @@ def run_round(spec: RoundSpec, folder: Path, report: Report) -> Round:
         diff=diff_numbers(diff),
         dev=scores_message(evidence.dev),
         teacher=bool(spec.teacher),
+        taught_count=len(labels.times),
+        newest_taught_time=newest,
         **decide(evidence)._asdict(),
     )
 

@@ -3,7 +3,7 @@
 from typing import Any, NamedTuple
 
 from weiseg.selection.items import Post
-from weiseg.v1.trainer_pb2 import Recipe
+from weiseg.v1.trainer_pb2 import Recipe, Round
 from weiseg_trainer.pools import Labels
 
 
@@ -19,8 +19,8 @@ class RoundSpec(NamedTuple):
 
     base: str
     served: str
-    served_label_count: int
-    """The labels and words that the served model's round learned from; 0 if no round made it."""
+    served_round: Round
+    """The channel's round that made the served model. It is empty if there is none."""
     rolled_back_id: str
     rolled_back: str | None
     corpus: str | None
