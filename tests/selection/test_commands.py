@@ -93,7 +93,7 @@ def test_picks_corrected_as_spaced_text_come_back_as_labels(tmp_path, remote, ne
     file.write_text("这 一 句 不 在 池子 里", "utf-8")
     assert "--allow-new" in remote("pools", "import", file, "--pool", pool, status=2).stderr
     post_id = next(exported(client, pool)).post.id
-    assert "1 labels" in remote("pools", "forget", post_id, "--pool", pool).stdout
+    assert "1 label from 1 post" in remote("pools", "forget", post_id, "--pool", pool).stdout
 
 
 @pytest.mark.parametrize("file_format", ["jsonl", "conllu", "label-studio"])
@@ -213,7 +213,7 @@ def test_one_long_record_stops_no_other(tmp_path, remote, new_pool, client):
     assert picks["2"]["record_score"] == 5
 
     failed = remote("pools", "forget", 2, 9, "--pool", pool, status=2)
-    assert "Deleted 1 samples" in failed.stdout and "the id 9;" in failed.stderr
+    assert "Deleted 1 sample and" in failed.stdout and "the id 9;" in failed.stderr
     assert "Would delete 1" in remote("pools", "forget", "--text", "天气", "--pool", pool, "--dry-run").stdout
     assert client.get_pool(pool).pool.leased_count == 1
 

@@ -1,7 +1,9 @@
 import json
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from dataclasses import asdict
+from types import SimpleNamespace
 
 import pytest
 
@@ -14,6 +16,9 @@ from weiseg.client.trainer import TrainerClient
 from weiseg.selection.scoring import SampleScorer
 from weiseg.selection.settings import Budget, Settings
 from weiseg_selector import epochs
+from weiseg_selector.pools import Pools
+from weiseg_selector.storage.backend import Backend
+from weiseg_selector.storage.commit import locked
 
 POSTS = make_posts(300)
 
@@ -67,6 +72,24 @@ def test_drifted_weights_start_an_epoch_whose_counts_are_what_is_leased_or_label
     in_use = b"".join(counted[pick.id.encode()] for pick in picks[:2])
     expected = Counter(int.from_bytes(in_use[at : at + 8], "little") for at in range(0, len(in_use), 8))
     assert +Counter({int(key): int(count) for key, count in stored(pool)["counts"].items()}) == expected
+
+
+def test_a_sample_that_is_returned_during_an_epoch_keeps_its_rank(
+    deployment, client, new_pool, segmenter, monkeypatch
+):
+    name, late_ids = new_pool(POSTS, strategy="max", repeat_limit=1), epochs._late_ids
+    (first,) = client.select(1, name).samples
+
+    def return_it_first(store):
+        client.release([first.id], name)
+        return late_ids(store)
+
+    monkeypatch.setattr(epochs, "_late_ids", return_it_first)
+    with closing(Backend(deployment.url)) as backend:
+        pool = Pools(backend, SimpleNamespace(get=lambda _: segmenter)).open(name)
+        with locked(pool.store, "rescoring") as locks:
+            epochs.start_epoch(pool, locks)
+    assert client.select(1, name).samples[0].id == first.id
 
 
 def test_weights_are_renewed_once_in_the_background_when_the_stream_pauses(deployments, segmenter):

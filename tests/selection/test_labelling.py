@@ -88,6 +88,17 @@ def test_an_abandoned_lease_returns_and_is_counted_once(deployment, client, new_
     assert client.release([first.id], pool, lease_id=first.lease_id).released_count == 0
 
 
+@pytest.mark.parametrize("settings", [{}, {"quick": True}, {"strategy": "avg"}, {"strategy": "max"}])
+def test_a_sample_that_is_returned_keeps_its_rank(client, new_pool, settings):
+    pool = new_pool(POSTS, **settings)
+    client.select(3, pool)
+    (first,) = client.select(1, pool).samples
+    for _ in range(2):
+        client.release([first.id], pool)
+        (again,) = client.select(1, pool).samples
+        assert (again.id, again.score) == (first.id, pytest.approx(first.score))
+
+
 def test_returning_skipping_and_rejecting(client, new_pool):
     pool = new_pool(POSTS)
     returned, skipped, rejected = client.select(3, pool).samples

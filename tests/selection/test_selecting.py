@@ -158,7 +158,7 @@ def test_pools_are_created_listed_and_deleted(deployment, client, new_pool, stor
     server = deployment.servers[1]
     eventually(lambda: server.metric("weiseg_pool_labels", pool=pool, split="train") == 1)
     assert server.metric("weiseg_pool_samples", pool=pool) == client.get_pool(pool).pool.waiting_count
-    with pytest.raises(PreconditionError, match="1 labels"):
+    with pytest.raises(PreconditionError, match="1 label;"):
         client.delete_pool(pool)
     client.delete_pool(pool, force=True)
     assert stored(pool) == {}

@@ -75,7 +75,7 @@ def test_answers_have_versions_and_authors(deployment, client, new_pool):
     for _ in range(2):
         assert other.undo_word("真不错", pool, version=second, request_id="once").answer.version == first
     assert [(one.word, one.annotator) for one in answers(client, pool)] == [("真不错", "林")]
-    with pytest.raises(PreconditionError, match="1 words"):
+    with pytest.raises(PreconditionError, match="1 word;"):
         client.delete_pool(pool)
     with pytest.raises(PreconditionError, match="--trainer"):
         client.set_dictionary("slang", pool)

@@ -9,6 +9,7 @@ from google.protobuf.json_format import MessageToDict
 from google.protobuf.message import Message
 
 from weiseg.analysis.gain import Gain
+from weiseg.data.phrases import number_of
 from weiseg.system.writing import whole_text
 from weiseg.v1 import trainer_pb2 as pb
 
@@ -52,7 +53,7 @@ def diff_lines(diff: pb.ModelDiff, *, has_labels: bool, top: int) -> Iterator[st
     if diff.HasField("test"):
         test = diff.test
         scores = f"from {test.old_f1:.2f} to {test.new_f1:.2f}, {gain_text(test.gain)}"
-        yield f"F1 on {test.label_count:,} test label{'s' * (test.label_count != 1)}: {scores}"
+        yield f"F1 on {number_of(test.label_count, 'test label')}: {scores}"
     if diff.changes:
         yield from ("", f"Changed words ({len(diff.changes):,} of {diff.change_count:,}):")
     for change in diff.changes:

@@ -9,6 +9,7 @@ from weiseg.cli.clients import with_trainer
 from weiseg.cli.dictionaries import dictionaries
 from weiseg.cli.rounds import curve, policy, retrain
 from weiseg.cli.tables import as_json_option, show
+from weiseg.data.phrases import number_of
 
 if TYPE_CHECKING:
     from weiseg.client.trainer import TrainerClient
@@ -150,7 +151,7 @@ def backup(trainer: "TrainerClient", folder: Path) -> None:
 @with_trainer
 def restore(trainer: "TrainerClient", folder: Path) -> None:
     """Fill an empty trainer from a backup."""
-    click.echo(f"Restored {trainer.restore(folder).model_count} models")
+    click.echo(f"Restored {number_of(trainer.restore(folder).model_count, 'model')}")
 
 
 for _command in (retrain, policy, curve, dictionaries):

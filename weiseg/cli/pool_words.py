@@ -11,6 +11,7 @@ from weiseg.cli import options
 from weiseg.cli.clients import with_selector
 from weiseg.cli.pool_options import annotator_option, out_option, overwrite_option, pool_option
 from weiseg.data.entry import Entry
+from weiseg.data.phrases import number_of
 from weiseg.errors import ConflictError
 from weiseg.files.words import read_words
 from weiseg.selection.settings import MAX_BATCH_ITEMS
@@ -143,4 +144,6 @@ def _store(
             state = "has another answer" if index in reply.conflict_indexes else version or "was forgotten"
             click.echo(f"{answer.word}\t{state}")
     if conflicts:
-        raise ConflictError(f"{conflicts:,} words have another answer already; --overwrite replaces those")
+        raise ConflictError(
+            f"left out {number_of(conflicts, 'word')} with another answer; --overwrite replaces it"
+        )

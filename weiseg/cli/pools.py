@@ -16,6 +16,7 @@ from weiseg.cli.pool_options import (
 )
 from weiseg.cli.pool_words import words
 from weiseg.cli.tables import as_json_option, show
+from weiseg.data.phrases import number_of
 from weiseg.data.sentence import LANGUAGES
 from weiseg.errors import ConflictError, NotFoundError
 from weiseg.files.labels import LABEL_FORMATS, format_labels, read_labels
@@ -112,7 +113,7 @@ def release(
     reply = selector.release(
         sample_ids, pool, lease_id=lease or "", all_leased=not sample_ids, all_skipped=everything
     )
-    click.echo(f"Returned {reply.released_count:,} samples")
+    click.echo(f"Returned {number_of(reply.released_count, 'sample')}")
 
 
 @pools.command()
@@ -197,13 +198,13 @@ def import_labels(
         reply = submit_all(selector, named.values(), pool, allow_new, "overwrite" if overwrite else "keep")
     except NotFoundError as error:
         raise NotFoundError(f"{error}; if it is meant to be new, give --allow-new") from None
-    click.echo(f"Added {reply.added_count:,} labels and corrected {reply.corrected_count:,}")
+    click.echo(f"Added {number_of(reply.added_count, 'label')} and corrected {reply.corrected_count:,}")
     _report_forgotten(reply.forgotten_count)
     if conflicts := reply.conflict_indexes:
         names = list(named)
         raise ConflictError(
-            f"{len(conflicts):,} labels were left out, because the pool has a newer one or somebody else's: "
-            f"{'; '.join(names[index] for index in conflicts[:_CONFLICTS_NAMED])}. "
+            f"left out {number_of(len(conflicts), 'label')}, because the pool has a newer one or somebody "
+            f"else's: {'; '.join(names[index] for index in conflicts[:_CONFLICTS_NAMED])}. "
             "See them with `weiseg pools history`, or replace them with --overwrite"
         )
 
@@ -234,10 +235,11 @@ def forget(
     reply = selector.delete_posts(
         post_ids, pool or "default", texts=texts, every_pool=not pool, preview=dry_run
     )
-    answers = f", and the answers about {reply.word_answer_count:,} words" * bool(reply.word_answer_count)
+    words = reply.word_answer_count
     click.echo(
-        f"{'Would delete' if dry_run else 'Deleted'} {reply.sample_count:,} samples and "
-        f"{reply.label_count:,} labels from {reply.post_count:,} posts{answers}"
+        f"{'Would delete' if dry_run else 'Deleted'} {number_of(reply.sample_count, 'sample')} and "
+        f"{number_of(reply.label_count, 'label')} from {number_of(reply.post_count, 'post')}"
+        + (f", and the answers about {number_of(words, 'word')}" if words else "")
     )
     failures = []
     if ids := ", ".join(reply.unmatched_post_ids):

@@ -15,6 +15,7 @@ from weiseg.cli.clients import server_options
 from weiseg.cli.pool_options import flag_of, settings_options
 from weiseg.cli.pool_posts import add_to_pool, read_posts, report
 from weiseg.cli.reading import PostFiles, post_files
+from weiseg.data.phrases import number_of
 from weiseg.errors import PreconditionError, WeisegError
 from weiseg.files.labels import LABEL_FORMATS, format_labels
 from weiseg.selection.items import Post
@@ -110,8 +111,8 @@ def _lease_and_write(
             selector.release(pool=pool, lease_id=lease, all_leased=True)
         raise
     if reply.samples:
-        undo = f"weiseg pools release --pool {pool} --lease {lease}"
-        click.echo(f"Leased {len(reply.samples):,} samples; `{undo}` returns them", err=True)
+        undo = f"weiseg pools release --server {selector.connection.address} --pool {pool} --lease {lease}"
+        click.echo(f"Leased {number_of(len(reply.samples), 'sample')}; to undo that, run `{undo}`", err=True)
     elif cause := _SHORTAGES.get(Shortage.Name(reply.shortage).removeprefix("SHORTAGE_")):
         click.echo(f"No sample was picked: {cause}", err=True)
 

@@ -1,6 +1,7 @@
 """Scores a pool again into a second index, while it goes on ingesting and selecting, and swaps."""
 
 import logging
+import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -79,7 +80,7 @@ def _rescore(pool: Pool, locks: Locks) -> None:
     scorer = SampleScorer(segmenter, pool.settings)
     if is_weighted(pool.settings) and "sentences" in meta:
         _split_into_clauses(store, scorer, locks)
-    given_up, counts = _counts_of_next_epoch(pool)
+    given_up, in_use, counts = _counts_of_next_epoch(pool)
 
     def analyse(records: dict[int, Record]) -> ReadSamples:
         texts = [record.text for record in records.values()]
@@ -110,6 +111,8 @@ def _rescore(pool: Pool, locks: Locks) -> None:
     with locked(store) as pool_lock:
         commit = Commit(store, {**locks, **pool_lock})
         _uncount(commit, _not_in_use(store, given_up))
+        # Those that came back meanwhile were scored against their own counts, which gave no upper bound.
+        commit.set_scores("next", dict.fromkeys(in_use, math.inf), "XX")
         commit.step("SWAP", "")
         commit.step("SET", "totals", [pack_totals(scorer.totals)])
         started = {
@@ -152,15 +155,16 @@ def _discard_next(store: Store, locks: Locks) -> None:
     commit.apply(freeing=True)
 
 
-def _counts_of_next_epoch(pool: Pool) -> tuple[dict[int, bytes], ContextTable]:
-    """What samples that are no longer leased or labelled have counted, and the counts without that."""
+def _counts_of_next_epoch(pool: Pool) -> tuple[dict[int, bytes], set[int], ContextTable]:
+    """What picks that are no longer leased or labelled have counted; the other picks; and their counts."""
     if pool.settings.count == "seen":
-        return {}, ContextTable.of({})
+        return {}, set(), ContextTable.of({})
     # In this order, a pick or a return in between can only make the result too low, which is safe.
     counts = Counter(pool.all_counts())
     counted = {parse_id(key): some for piece in pool.store.scan("counted") for key, some in piece.items()}
     given_up = _not_in_use(pool.store, counted)
-    return given_up, ContextTable.of(counts - Counter(unpack_contexts(given_up.values())))
+    counts -= Counter(unpack_contexts(given_up.values()))
+    return given_up, counted.keys() - given_up.keys(), ContextTable.of(counts)
 
 
 def _not_in_use(store: Store, counted: dict[int, bytes]) -> dict[int, bytes]:

@@ -8,6 +8,7 @@ from dataclasses import asdict
 from itertools import chain
 
 from weiseg.data.checks import DEFAULT_NAME, check_limit, check_name
+from weiseg.data.phrases import number_of
 from weiseg.errors import AlreadyExistsError, NotFoundError, PreconditionError
 from weiseg.segmenter import Segmenter
 from weiseg.selection.contexts import ContextTable
@@ -209,8 +210,12 @@ class Pools:
         with locked(store) as locks:
             labels, words = store.sizes().labels, store.redis.hlen(store.key["words"])
             if (labels or words) and not force:
-                held = f"{labels:,} labels" + (f" and answers about {words:,} words" if words else "")
-                raise PreconditionError(f"the pool {name} holds {held}; force deletes them too")
+                held = number_of(labels, "label") + f" and answers about {number_of(words, 'word')}" * bool(
+                    words
+                )
+                raise PreconditionError(
+                    f"the pool {name} holds {held}; to delete those too, use force (--force)"
+                )
             commit = Commit(store, locks)
             # Kept for RestorePool, so that an old backup does not bring back what was forgotten.
             fingerprints = [store.key["forgotten"], store.key["forgotten_earlier"]]

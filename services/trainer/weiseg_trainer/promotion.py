@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from weiseg.analysis.corrections import Corrections
 from weiseg.analysis.gain import ScoreComparison
+from weiseg.data.phrases import number_of
 from weiseg.v1 import trainer_pb2 as pb
 
 MIN_LEARNED_SHARE = 0.75
@@ -94,4 +95,4 @@ def _shows_gain(scores: ScoreComparison | None) -> bool:
 
 
 def _labels(test: ScoreComparison) -> str:
-    return f"{test.label_count:,} test label{'s' * (test.label_count != 1)}"
+    return number_of(test.label_count, "test label")
