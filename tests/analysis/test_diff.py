@@ -15,6 +15,8 @@ from weiseg.analysis.blind import BlindComparison, unlabelled
 from weiseg.analysis.diff import changed_posts, diff_models
 from weiseg.analysis.gain import compare_scores, with_interval
 from weiseg.analysis.places import find_places, spans_of
+from weiseg.cli.diff import _named
+from weiseg.cli.reading import PostFiles
 from weiseg.data.sentence import Sentence
 from weiseg.errors import InvalidInputError
 from weiseg.evaluation import evaluate
@@ -165,6 +167,20 @@ def test_blind_answers_estimate_the_gain_that_full_labels_show(zh):
 def test_posts_that_hold_a_label_are_not_judged():
     posts = [Post("我说，今天下雨了。"), Post("今天下雨吗"), Post("")]
     assert list(unlabelled(posts, [label("今天 下雨 了"), label("今天")])) == posts[1:]
+
+
+@pytest.mark.parametrize("row_with_id", [0, 8999])
+def test_a_post_s_number_never_passes_for_an_id(tmp_path, row_with_id):
+    records = [
+        {"text": "今天天气真好，" * 20} | ({"id": 7} if row == row_with_id else {}) for row in range(9000)
+    ]
+    (file := tmp_path / "mixed.jsonl").write_text("\n".join(map(json.dumps, records)))
+    names = (post.id for post in _named(PostFiles((str(file),))))
+    if row_with_id:
+        with pytest.raises(InvalidInputError, match="give every post an id"):
+            list(names)
+    else:
+        assert [name for name in names if ":" not in name] == ["7"]
 
 
 def test_the_command_names_every_changed_post(zh, weak, tmp_path):

@@ -71,7 +71,8 @@ def test_word_spans_are_those_of_the_tokens(zh):
 
 def test_folding_keeps_accents_and_length():
     assert fold("ＬẠI Làm 體驗İ") == "lại làm 体验i"
-    assert fold("體驗", fold_script=False) == "體驗"
+    assert fold("體驗衞生", fold_script=False) == "體驗衞生"
+    assert fold("衞生、暱稱和敍利亞") == "卫生、昵称和叙利亚"
 
 
 @pytest.mark.parametrize("offsets", ["codepoint", "utf16", "utf8"])

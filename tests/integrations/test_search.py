@@ -184,6 +184,7 @@ def test_highlights_keep_a_post_as_text(recipe):
     text = "<b>武 漢</b>"
     marked = recipe["highlight"](text, recipe["phrase_spans"](text, "武汉"))
     assert marked == "&lt;b&gt;<mark>武 漢</mark>&lt;/b&gt;"
+    assert recipe["phrase_spans"]("哈哈哈", "哈哈") == [(0, 2), (1, 3)]
 
 
 def test_the_upgrade_of_a_pinned_index_equals_building_it_anew(start, tmp_path, monkeypatch):

@@ -2,9 +2,9 @@ import pytest
 
 from tests.selection.labels import label, labelled_words
 from tests.support.processes import eventually
-from tests.support.selection import accept, make_posts
+from tests.support.selection import accept, make_posts, ranking
 from weiseg.client.selector_files import exported
-from weiseg.errors import InvalidInputError, NotFoundError, PreconditionError
+from weiseg.errors import ConflictError, InvalidInputError, NotFoundError, PreconditionError
 from weiseg.selection.items import Post
 from weiseg.wire.selector import annotation_message, sentence_of
 
@@ -89,14 +89,38 @@ def test_an_abandoned_lease_returns_and_is_counted_once(deployment, client, new_
 
 
 @pytest.mark.parametrize("settings", [{}, {"quick": True}, {"strategy": "avg"}, {"strategy": "max"}])
-def test_a_sample_that_is_returned_keeps_its_rank(client, new_pool, settings):
+def test_samples_that_are_returned_keep_their_ranks(client, new_pool, settings):
     pool = new_pool(POSTS, **settings)
     client.select(3, pool)
-    (first,) = client.select(1, pool).samples
+    picks = client.select(60, pool).samples
     for _ in range(2):
-        client.release([first.id], pool)
-        (again,) = client.select(1, pool).samples
-        assert (again.id, again.score) == (first.id, pytest.approx(first.score))
+        client.release([pick.id for pick in picks], pool)
+        assert ranking(client.select(60, pool).samples) == ranking(picks)
+
+
+def test_picks_that_are_returned_can_still_be_drawn_for_the_test_set(client, new_pool):
+    pool = new_pool(POSTS, strategy="max", test_size=1000)
+    picks = ids(client.select(1000, pool))
+    client.release(picks, pool)
+    assert len(picks) > 50 and set(ids(client.select(1000, pool, test=True))) == set(picks)
+
+
+def test_a_test_sample_that_is_labelled_after_its_lease_stays_a_test(client, new_pool, stored):
+    pool = new_pool(POSTS)
+    drawn = client.select(3, pool, test=True).samples
+    client.release(pool=pool, all_leased=True)
+    client.submit([label(" ".join(sample.words)) for sample in drawn], pool)
+    status = client.get_pool(pool).pool
+    assert (status.label_count, status.test_label_count) == (0, 3) and "counts" not in stored(pool)
+
+
+def test_a_copy_of_a_label_that_has_since_been_undone_is_a_conflict(client, new_pool):
+    pool = new_pool()
+    (version,) = client.submit([label("今天 天气 真 不错")], pool, allow_new=True).versions
+    client.undo(client.get_sample(text="今天天气真不错", pool=pool).sample.id, pool, version=version)
+    with pytest.raises(ConflictError, match="undone"):
+        client.submit([label("今天 天气 真 不错", version=version)], pool)
+    assert client.submit([label("今天 天气 真 不错", version="")], pool).added_count == 1
 
 
 def test_returning_skipping_and_rejecting(client, new_pool):

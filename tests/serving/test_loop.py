@@ -255,6 +255,10 @@ def test_a_round_that_only_unlearns_is_promoted(suite, library, tmp_path):
     assert model.cut("云顶雾芽") == ["云顶雾芽"]
     assert model.cut("山海茶铺很开心") == library.cut("山海茶铺很开心") == ["山海", "茶铺", "很", "开心"]
 
+    suite.selector.delete_pool("undone", force=True)
+    suite.pool("undone", posts=texts("life", 100), labels=labels("今天 天气 很 好"))
+    assert suite.round("undone").decision == pb.DECISION_PROMOTED_UNLEARNED
+
 
 def test_a_teacher_reads_the_pools_posts_and_leaves_none_behind(suite):
     posts = texts("sport", 30)

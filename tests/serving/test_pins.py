@@ -1,5 +1,6 @@
 """A request that names its model gets that model, whatever is promoted."""
 
+import signal
 from dataclasses import replace
 
 import pytest
@@ -24,6 +25,27 @@ def test_shipped_models_answer_by_name_or_id(client):
         client.cut("好", model="0123456789ab")
     with pytest.raises(InvalidInputError):
         client.cut("好", model="../zh")
+
+
+def test_a_pin_and_a_dictionary_can_be_used_at_once(start, small_bundle):
+    trainer = start(Server, "trainer")
+    replica = start(Server, "segmenter", "--trainer", trainer.address)
+    with TrainerClient(trainer.address) as store, SegmenterClient(replica.address) as client:
+        stored = store.upload_model(small_bundle).model.id
+        with pytest.raises(NotFoundError, match="no model"):
+            client.cut("好", model=stored)
+        store.pin(stored)
+        assert client.segment(TEXTS, model=stored).model_id == stored
+        store.put_dictionary("many", [*map("词{}".format, range(20_000)), "云顶雾芽"])
+        assert client.cut("云顶雾芽", dictionaries=["many"]) == ["云顶雾芽"]
+        eventually(lambda: trainer.metric("weiseg_calls_in_flight") == 2)  # the replica's two watches
+
+        trainer.process.send_signal(signal.SIGSTOP)
+        try:
+            with pytest.raises(NotFoundError, match="no dictionary absent"):
+                client.cut("好", dictionaries=["absent"])
+        finally:
+            trainer.process.send_signal(signal.SIGCONT)
 
 
 def test_a_pin_outlives_a_promotion_and_a_restart_until_it_is_released(

@@ -10,6 +10,7 @@ import click
 from weiseg.cli import options
 from weiseg.cli.clients import server_options
 from weiseg.cli.reading import PostFiles, post_files
+from weiseg.errors import InvalidInputError
 from weiseg.files.lines import name_of
 from weiseg.selection.items import Post
 
@@ -179,10 +180,15 @@ def _load(model: str, trainer: "TrainerClient | None") -> "Segmenter":
 def _named(files: PostFiles) -> Iterator[Post]:
     """A post with no id is named by its number from 1, as FILE:NUMBER if the number alone could mislead."""
     for path in files.paths:
-        count = 0
+        count, prefix = 0, f"{name_of(path)}:" if len(files.paths) > 1 else ""
         for batch in files.read(path):
-            ids = files.ids(batch)
-            prefix = f"{name_of(path)}:" if len(files.paths) > 1 or any(ids) else ""
+            if any(ids := files.ids(batch)) and not prefix:
+                if count:
+                    raise InvalidInputError(
+                        f"{name_of(path)}: the first {count:,} posts have no id and later ones do, so their "
+                        "numbers would pass for ids; give every post an id"
+                    )
+                prefix = f"{name_of(path)}:"
             for number, (text, post_id) in enumerate(zip(batch.texts, ids, strict=True), count + 1):
                 yield Post(text, post_id or f"{prefix}{number}")
             count += len(ids)

@@ -7,10 +7,9 @@ and accepted if it still leads. Most of a pool is never read.
 import heapq
 import math
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import repeat
-from types import MappingProxyType
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -34,17 +33,8 @@ class Page(NamedTuple):
     stored_scores: list[float]
     counts: Doubles
     """d^t(c) of each gap before this selection."""
-    already_counted: Mapping[int, Keys] = MappingProxyType({})
-    """Samples that were picked before and came back, with what each added to the counts."""
-
-    def without_own_counts(self) -> "Page":
-        """A sample that came back has taught nothing yet, so it is no repeat of itself."""
-        counts, samples = self.counts.copy(), self.samples
-        for row, sample_id in enumerate(samples.ids.tolist()):
-            if (own := self.already_counted.get(sample_id)) is not None:
-                gaps = slice(samples.bounds[row], samples.bounds[row + 1])
-                counts[gaps] -= (samples.contexts[gaps, None] == own).sum(axis=1)
-        return self._replace(counts=counts)
+    already_counted: Container[int] = ()
+    """Samples that were picked before and came back."""
 
 
 @dataclass
@@ -133,7 +123,7 @@ class _Queue:
         if page is None:
             self._unread_rank = (math.inf, 0)
             return False
-        self._score(self._read.add(page.without_own_counts() if page.already_counted else page))
+        self._score(self._read.add(page))
         self._unread_rank = (-page.stored_scores[-1], -int(page.samples.ids[-1]))
         return True
 

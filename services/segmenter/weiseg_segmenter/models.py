@@ -31,7 +31,7 @@ class Models:
 
     async def serve(self, bundle: Bundle) -> None:
         # First, so that a model that is pinned and then replaced is never out of reach.
-        held = self._held()
+        held = self.held()
         self.pinned = {model_id: held[model_id] for model_id in self._follower.pinned_ids if model_id in held}
         if bundle.id != self.served.bundle.id:
             self._serve(await self._load(bundle))
@@ -43,13 +43,13 @@ class Models:
 
     async def find(self, model: str) -> Segmenter | None:
         """By id or shipped name. A shipped model, or the server's --model, is loaded when first asked for."""
-        if found := self._held().get(self._local_ids.get(model, model)):
+        if found := self.held().get(self._local_ids.get(model, model)):
             return found
         async with self._loading:
             if not self._local_ids:
                 self._local_ids = await asyncio.to_thread(lambda: {n: Bundle.open(n).id for n in SHIPPED})
             model_id = self._local_ids.get(model, model)
-            if found := self._held().get(model_id):
+            if found := self.held().get(model_id):
                 return found
             names = [name for name, shipped_id in self._local_ids.items() if shipped_id == model_id]
             bundle = await asyncio.to_thread(
@@ -60,7 +60,7 @@ class Models:
             self._local[model_id] = await self._load(bundle)
             return self._local[model_id]
 
-    def _held(self) -> dict[str, Segmenter]:
+    def held(self) -> dict[str, Segmenter]:
         return {**self._local, **self.pinned, self.served.bundle.id: self.served}
 
     def _serve(self, segmenter: Segmenter) -> None:
@@ -71,7 +71,7 @@ class Models:
         self.pinned[bundle.id] = await self._load(bundle)
 
     async def _load(self, bundle: Bundle) -> Segmenter:
-        return self._held().get(bundle.id) or await asyncio.to_thread(self._warm, bundle)
+        return self.held().get(bundle.id) or await asyncio.to_thread(self._warm, bundle)
 
     def _warm(self, bundle: Bundle) -> Segmenter:
         segmenter = Segmenter(bundle, self._threads).with_options(lstm_everywhere=self._lstm_everywhere)

@@ -1,8 +1,11 @@
 """Keeps a replica's models and dictionaries in step with the trainer, and decides when it is ready."""
 
 import asyncio
-from contextlib import suppress
+from collections.abc import AsyncGenerator, AsyncIterator, Callable
+from contextlib import aclosing, suppress
 from functools import lru_cache
+from time import monotonic
+from typing import TypeVar, cast
 
 from weiseg.client.trainer import AsyncTrainerClient
 from weiseg.data.checks import check_name
@@ -14,7 +17,10 @@ from weiseg.v1 import trainer_pb2
 from weiseg_segmenter.dictionaries import Dictionaries
 from weiseg_segmenter.models import Models
 
+News = TypeVar("News")
+
 _DOWNLOAD_SECONDS = 60
+_ASKING_SECONDS, _LOADING_SECONDS = 2, 10
 
 
 class Replica:
@@ -60,6 +66,23 @@ class Replica:
             await trainer.list_models()
             await self._wait_for_both(_DOWNLOAD_SECONDS)
 
+    async def find_model(self, model: str) -> Segmenter | None:
+        """One that has just been pinned or promoted is waited for."""
+        if (found := await self.models.find(model)) or not (trainer := self._follower.trainer):
+            return found
+        news = await _latest(trainer.watch_model(self._channel))
+        if news and model in (news.model_id, *news.pinned_model_ids):
+            await _until_loaded(f"model {model}", lambda: model in self.models.held())
+        return self.models.held().get(model)
+
+    async def has_dictionary(self, name: str) -> bool:
+        """One that has just been stored is waited for."""
+        if name not in self.dictionaries.by_name and (trainer := self._follower.trainer):
+            news = await _latest(trainer.watch_dictionaries())
+            if news and any(listed.name == name for listed in news.dictionaries):
+                await _until_loaded(f"dictionary {name}", lambda: name in self.dictionaries.by_name)
+        return name in self.dictionaries.by_name
+
     def missing(self, message: str) -> WeisegError:
         """The error for an absent model or dictionary, which may yet come if the trainer is unheard."""
         if self._follower.trainer and not (self._has_models.is_set() and self._has_dictionaries.is_set()):
@@ -71,6 +94,25 @@ class Replica:
             async with asyncio.timeout(seconds):
                 await self._has_models.wait()
                 await self._has_dictionaries.wait()
+
+
+async def _latest(watch: AsyncIterator[News]) -> News | None:
+    """What the trainer has now, if it says so promptly."""
+    with suppress(WeisegError, TimeoutError):
+        async with (
+            asyncio.timeout(_ASKING_SECONDS),
+            aclosing(cast(AsyncGenerator[News, None], watch)) as news,
+        ):
+            return await anext(news, None)
+    return None
+
+
+async def _until_loaded(what: str, is_loaded: Callable[[], bool]) -> None:
+    deadline = monotonic() + _LOADING_SECONDS
+    while not is_loaded():
+        if monotonic() > deadline:
+            raise UnavailableError(f"this segmenter has not yet loaded the {what}")
+        await asyncio.sleep(0.02)
 
 
 def _with_options(

@@ -39,13 +39,13 @@ class SegmenterServicer:
 
     async def Segment(self, request: pb.SegmentRequest, context: Context) -> Columns:
         segmenter = await self._model(request.model) if request.model else self._replica.models.served
+        named = await self._named_dictionaries(request) if request.dictionaries else {}
         seconds_left = context.time_remaining()
         self._batcher.check_room(seconds_left)
         check_limit("texts in one call", len(request.texts), MAX_TEXTS)
         texts = request.texts[:]
         size = sum(map(len, texts))
         check_limit("characters in one call", size, MAX_CHARACTERS)
-        named = self._named_dictionaries(request) if request.dictionaries else {}
         if named or request.rules:
             dictionaries = tuple(held.dictionary for held in named.values())
             segmenter = self._replica.with_options(segmenter, dictionaries, _rules(request.rules))
@@ -95,18 +95,21 @@ class SegmenterServicer:
         )
 
     async def _model(self, model: str) -> Segmenter:
-        if segmenter := await self._replica.models.find(check_name("model's id or name", model)):
+        if segmenter := await self._replica.find_model(check_name("model's id or name", model)):
             return segmenter
         raise self._replica.missing(
             f"this segmenter has no model {model}; name {' or '.join(SHIPPED)}, the served model's id, "
             "or one that `weiseg models pin` keeps"
         )
 
-    def _named_dictionaries(self, request: pb.SegmentRequest) -> dict[str, Versioned]:
+    async def _named_dictionaries(self, request: pb.SegmentRequest) -> dict[str, Versioned]:
         check_limit("dictionaries in one call", len(request.dictionaries), MAX_DICTIONARIES)
+        for name in request.dictionaries:
+            if not await self._replica.has_dictionary(check_name("dictionary's name", name)):
+                break
         held = self._replica.dictionaries.by_name
         for name in request.dictionaries:
-            if check_name("dictionary's name", name) not in held:
+            if name not in held:
                 raise self._replica.missing(
                     f"this segmenter has no dictionary {name}; it has {', '.join(held) or 'none'}"
                 )

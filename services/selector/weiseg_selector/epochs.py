@@ -16,6 +16,7 @@ from weiseg.selection.contexts import ContextTable
 from weiseg.selection.scoring import BATCH_SAMPLES, SampleScorer, format_id, format_ids
 from weiseg.selection.strategies import is_weighted
 from weiseg.system.parallel import one_ahead
+from weiseg_selector import leases
 from weiseg_selector.pools import Pool
 from weiseg_selector.storage.backend import redis_failures
 from weiseg_selector.storage.commit import Commit, Locks, locked, pack_columns, score_texts
@@ -110,8 +111,8 @@ def _rescore(pool: Pool, locks: Locks) -> None:
 
     with locked(store) as pool_lock:
         commit = Commit(store, {**locks, **pool_lock})
-        _uncount(commit, _not_in_use(store, given_up))
-        # Those that came back meanwhile were scored against their own counts, which gave no upper bound.
+        leases.uncount(store, commit, list(_not_in_use(store, given_up)))
+        # Those that came back meanwhile were scored against counts that they have since taken back.
         commit.set_scores("next", dict.fromkeys(in_use, math.inf), "XX")
         commit.step("SWAP", "")
         commit.step("SET", "totals", [pack_totals(scorer.totals)])
@@ -159,7 +160,7 @@ def _counts_of_next_epoch(pool: Pool) -> tuple[dict[int, bytes], set[int], Conte
     """What picks that are no longer leased or labelled have counted; the other picks; and their counts."""
     if pool.settings.count == "seen":
         return {}, set(), ContextTable.of({})
-    # In this order, a pick or a return in between can only make the result too low, which is safe.
+    # In this order, a pick in between can only make the result too low, which is safe.
     counts = Counter(pool.all_counts())
     counted = {parse_id(key): some for piece in pool.store.scan("counted") for key, some in piece.items()}
     given_up = _not_in_use(pool.store, counted)
@@ -170,12 +171,6 @@ def _counts_of_next_epoch(pool: Pool) -> tuple[dict[int, bytes], set[int], Conte
 def _not_in_use(store: Store, counted: dict[int, bytes]) -> dict[int, bytes]:
     in_use = store.members("leases", list(counted)) | store.members("labelled", list(counted))
     return {key: contexts for key, contexts in counted.items() if key not in in_use}
-
-
-def _uncount(commit: Commit, counted: dict[int, bytes]) -> None:
-    amounts = Counter(unpack_contexts(counted.values()))
-    commit.increase("counts", {context: -amount for context, amount in amounts.items()})
-    commit.on_samples("HDEL", ["counted"], counted)
 
 
 def _waiting_ids(store: Store) -> Iterator[list[int]]:

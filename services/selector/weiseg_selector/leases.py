@@ -10,7 +10,7 @@ from typing import NamedTuple, Self
 from weiseg.kernels.arrays import Keys
 from weiseg.selection.repeats import Chosen
 from weiseg_selector.storage.commit import Commit, Locks
-from weiseg_selector.storage.records import draw_of, pack_contexts
+from weiseg_selector.storage.records import draw_of, pack_contexts, unpack_contexts
 from weiseg_selector.storage.store import Store, parse_id
 
 DEFAULT_SECONDS = 24 * 3600
@@ -39,6 +39,14 @@ def take(commit: Commit, contexts: Mapping[int, Keys], chosen: Chosen) -> None:
     commit.increase("counts", Counter(context for some in contexts.values() for context in some.tolist()))
 
 
+def uncount(store: Store, commit: Commit, ids: Sequence[int]) -> None:
+    """Takes back what these samples have added to the counts."""
+    counted = store.fields("counted", ids)
+    amounts = Counter(unpack_contexts(counted.values()))
+    commit.increase("counts", {context: -amount for context, amount in amounts.items()})
+    commit.on_samples("HDEL", ["counted"], counted)
+
+
 def grant(commit: Commit, ids: Collection[int], lease: Lease) -> None:
     commit.set_scores("leases", dict.fromkeys(ids, time.time() + lease.seconds))
     commit.set_fields("holders", dict.fromkeys(ids, lease.id))
@@ -58,13 +66,17 @@ def end(commit: Commit, ids: Collection[int]) -> None:
 def give_back(store: Store, commit: Commit, ids: Sequence[int], *, lapsed: bool) -> None:
     """Returns samples to the queues. If their lease `lapsed`, its holder may still be working on them."""
     end(commit, ids)
+    uncount(store, commit, ids)  # they have taught nothing, so they are worth what they were
     for index in ("index", "next"):
         # Infinity bounds any score; the next selection finds the true one.
         commit.set_scores(index, dict.fromkeys(ids, math.inf))
     tests = store.members("tests", ids)
     commit.on_samples("SREM", ["tests"], tests)
     commit.on_samples("SADD", ["returned_tests"], tests)
-    commit.set_scores("random", {key: draw_of(key) for key in tests})
+    # The test queue holds every waiting sample whose draw is above some level.
+    lowest = store.redis.zrange(store.key["random"], 0, 0, withscores=True)
+    level = lowest[0][1] if lowest else math.inf if store.sizes().waiting else 0
+    commit.set_scores("random", {key: draw_of(key) for key in ids if key in tests or draw_of(key) >= level})
     commit.on_samples("SADD", ["lapsed"], ids if lapsed else ())
 
 

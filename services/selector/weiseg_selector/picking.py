@@ -139,7 +139,7 @@ def _pages(store: Store, scorer: SampleScorer, budget: Budget) -> Iterator[Page]
         texts = [record.text for record in records]
         samples = scorer.candidates(ids, texts)
         counts = scorer.counts(samples, (record.seen for record in records), store.counts)
-        yield Page(samples, texts, [score for _, score in ranked], counts, store.counted(ids))
+        yield Page(samples, texts, [score for _, score in ranked], counts, store.fields("counted", ids))
 
 
 def _draw(pool: Pool, scorer: SampleScorer, budget: Budget, chosen: Chosen) -> Choice:
@@ -152,7 +152,6 @@ def _draw(pool: Pool, scorer: SampleScorer, budget: Budget, chosen: Chosen) -> C
     texts = [record.text for record in store.records(ids).values()]
     drawing = SampleScorer(scorer.segmenter, replace(pool.settings, strategy="random"))
     samples = drawing.candidates(ids, texts)
-    uncounted = dict.fromkeys(ids, samples.contexts[:0])
-    page = Page(samples, texts, [1.0] * len(ids), np.zeros(len(samples.contexts)), uncounted)
+    page = Page(samples, texts, [1.0] * len(ids), np.zeros(len(samples.contexts)), set(ids))
     choice = choose([page], drawing, replace(budget, samples=room), chosen)
     return replace(choice, scores=dict.fromkeys(choice.scores, 0.0), lowered={})

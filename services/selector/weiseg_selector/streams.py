@@ -153,4 +153,4 @@ class Windows:
     def _pages(self) -> Iterator[Page]:
         store = self._pool.store
         for page in self._shortlist.pages(self._budget, store.counts):
-            yield page._replace(already_counted=store.counted(page.samples.ids.tolist()))
+            yield page._replace(already_counted=store.fields("counted", page.samples.ids.tolist()))

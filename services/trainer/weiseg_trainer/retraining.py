@@ -126,7 +126,8 @@ class Retraining:
         catalog, locate = self._store.catalog, self._models.locate
         rolled_back_id = catalog.channels.get(channel, pb.Channel()).rolled_back_model_id
         recipe = catalog.recipes.get(served.base_id)
-        rounds = (point for pool in pools for point in read_record(catalog, pool).rounds)
+        records = catalog.retrainings.values()  # also of the pools that have been deleted
+        rounds = (point for record in records for point in record.rounds if point.channel == channel)
         return RoundSpec(
             base=locate(served.base_id),
             served=locate(served.id),

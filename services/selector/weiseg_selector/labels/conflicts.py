@@ -19,7 +19,9 @@ def same_words(one: pb.Annotation, other: pb.Annotation) -> bool:
 
 def of_write(label: pb.Annotation, seen: str | None, history: Sequence[pb.Annotation], lapsed: bool) -> str:
     current = standing(history)
-    if current is None or seen == current.version:
+    if current is None:
+        return "it has been undone since you saw it" if seen in {one.version for one in history} else ""
+    if seen == current.version:
         return ""
     if seen is not None:
         return CHANGED if seen else "somebody has labelled its sample meanwhile"

@@ -82,9 +82,10 @@ def ids_of(labels: Sequence[pb.Annotation]) -> list[int]:
 
 
 def tests_among(store: Store, labels: Mapping[int, pb.Annotation]) -> set[int]:
-    """The test samples. A label's own `test` counts only for a sample that the pool has not handed out."""
+    """Those last handed out as tests. A label's own `test` counts only for a sample that is not in use."""
     claimed = {key for key, label in labels.items() if label.test}
-    return store.members("tests", list(labels)) | (claimed - leases.in_use(store, list(claimed)))
+    drawn = store.members("tests", list(labels)) | store.members("returned_tests", list(labels))
+    return drawn | (claimed - leases.in_use(store, list(claimed)))
 
 
 def stored_form(given: pb.Annotation, text: str, is_test: bool, name: str) -> pb.Annotation:

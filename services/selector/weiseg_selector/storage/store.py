@@ -10,7 +10,7 @@ from weiseg.kernels.arrays import Doubles, Keys
 from weiseg.selection.scoring import BATCH_SAMPLES, format_id
 from weiseg.v1 import selector_pb2 as pb
 from weiseg_selector.storage.backend import Backend
-from weiseg_selector.storage.records import Record, unpack_contexts, unpack_sample
+from weiseg_selector.storage.records import Record, unpack_sample
 
 PARTS = (
     *("meta", "lock", "rescoring", "publishing", "publishing_turn"),
@@ -111,11 +111,6 @@ class Store:
 
     def records(self, ids: Sequence[int]) -> dict[int, Record]:
         return {key: unpack_sample(record) for key, record in self.fields("samples", ids).items()}
-
-    def counted(self, ids: Sequence[int]) -> dict[int, Keys]:
-        """The contexts that those of the samples which were picked have added to the counts."""
-        found = self.fields("counted", ids)
-        return {key: np.array(unpack_contexts([packed]), np.uint64) for key, packed in found.items()}
 
     def posts(self, records: Iterable[Record]) -> dict[bytes, pb.Post]:
         keys = list({record.post_key for record in records})
