@@ -55,7 +55,7 @@ def test_a_backup_is_verified_restored_served_and_made_again(start, small_bundle
 
         assert (
             run_weiseg("models", "restore", STORE_FORMAT_1, "--server", server.address).stdout
-            == "Restored 1 models\n"
+            == "Restored 1 model\n"
         )
         eventually(
             lambda: (model := client.get_model()).model_id == small_bundle.id and model.dictionary_versions
