@@ -7,6 +7,7 @@ import subprocess
 import tempfile
 import time
 from concurrent.futures import ProcessPoolExecutor
+from contextlib import ExitStack
 from functools import partial
 from itertools import cycle, islice
 from pathlib import Path
@@ -124,7 +125,7 @@ def page_seconds(url):
         return timed(lambda: (page.goto(url), wait_for_samples(page)))[1]
 
 
-def pool(data, folder):
+def pool(data, folder, stock_redis=False):
     """Each post joins two halves of real ones, so that there are enough that differ."""
     chance, usable = (
         random.Random(0),
@@ -134,13 +135,13 @@ def pool(data, folder):
     for scale in SCALES:
         size = scale * Settings.capacity
         texts = [chance.choice(usable)[:9] + chance.choice(usable)[-9:] for _ in range(size)]
-        with (
-            Redis(folder / f"redis-{scale}") as redis,
-            Server(
-                folder / f"selector-{scale}", "selector", "--redis", redis.url, "--page-port", 0
-            ) as server,
-            SelectorClient(server.address, timeout=None) as client,
-        ):
+        with ExitStack() as stack:
+            url = (
+                ["--redis", stack.enter_context(Redis(folder / f"redis-{scale}")).url] if stock_redis else []
+            )
+            home = folder / f"selector-{scale}-{stock_redis}"
+            server = stack.enter_context(Server(home, "selector", *url, "--page-port", 0))
+            client = stack.enter_context(SelectorClient(server.address, timeout=None))
             client.create_pool("timed", Settings(capacity=size))
             steps = (
                 partial(sum, (1 for _ in client.ingest(texts, "timed"))),
@@ -162,6 +163,11 @@ def pool(data, folder):
         "`DeletePosts`, one text",
     )
     return map(row, names, zip(*columns, strict=True))
+
+
+def stock_redis(data, folder):
+    """The same on a Redis that was only told to sync each write, instead of on the selector's own."""
+    return pool(data, folder, stock_redis=True)
 
 
 def training(data, folder):
@@ -193,7 +199,10 @@ def counting(data, folder):
 
 
 def main():
-    parts = {part.__name__: part for part in (segmenting, pool, training, counting, cores)}
+    parts = {
+        part.__name__.replace("_", "-"): part
+        for part in (segmenting, pool, stock_redis, training, counting, cores)
+    }
     parser = parser_for(__doc__)
     parser.add_argument("--only", action="append", choices=list(parts))
     arguments = parser.parse_args()

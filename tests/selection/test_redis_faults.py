@@ -95,6 +95,20 @@ def test_the_private_redis_has_a_memory_limit_and_survives_zeros_in_its_log(tmp_
         assert redis.Redis.from_url(private.url).get("label") == b"kept\0"
 
 
+def test_the_private_redis_rewrites_its_log_only_when_that_frees_room(tmp_path):
+    private = PrivateRedis(tmp_path)
+    with private.running(), redis.Redis.from_url(private.url) as client:
+
+        def threshold():
+            private.pace_rewrites()
+            return int(client.config_get("auto-aof-rewrite-min-size")["auto-aof-rewrite-min-size"])
+
+        client.setrange("large", 100 << 20, "x")
+        assert threshold() > 200 << 20
+        client.delete("large")
+        assert threshold() == 64 << 20
+
+
 @pytest.mark.skipif(not hasattr(resource, "prlimit"), reason="needs Linux")
 def test_a_full_disk_is_called_that(tmp_path):
     private = PrivateRedis(tmp_path)

@@ -17,6 +17,7 @@ appendonly yes
 appendfsync always
 save ""
 crash-log-enabled no
+auto-aof-rewrite-min-size $((MEMORY_LIMIT / 2))
 maxmemory $((MEMORY_LIMIT / 2))
 maxmemory-policy noeviction
 CONFIG

@@ -11,7 +11,7 @@ from prometheus_client import Counter
 from weiseg.data.tokens import Offsets
 from weiseg.segmenter import Segmenter
 from weiseg.v1.segmenter_pb2 import TOKEN_KIND_MARKUP, TOKEN_KIND_PUNCTUATION, SegmentResponse
-from weiseg.wire.columns import Columns
+from weiseg.wire.columns import Columns, sizes_between
 from weiseg.wire.lines import Lines
 
 _UNITS = Counter("weiseg_segmenter_units", "Units of text that were segmented")
@@ -69,7 +69,7 @@ def answer_together(options: Options, calls: list[list[str]]) -> list[Columns]:
 
         columns["tags"] = Tagger(segmenter).tag_spans(spans)
     bounds, replies = spans.bounds, []
-    counts = bounds[1:] - bounds[:-1]
+    counts = sizes_between(bounds)
     for first, last in pairwise(accumulate(map(len, calls), initial=0)):
         rows = slice(bounds[first], bounds[last])
         fields = {

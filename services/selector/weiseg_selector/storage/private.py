@@ -15,6 +15,7 @@ from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Any
 
 import redis
 
@@ -24,6 +25,7 @@ from weiseg_selector.storage.backend import explaining_outages
 
 _CHECK_SECONDS = 0.5
 _RETRY_SECONDS = 5.0
+_SMALL_LOG_BYTES = 64 << 20  # as Redis has it
 _CGROUP_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
 _DISK_FULL = (b"No space left", b"quota exceeded", b"File too large", b"Short write")
 
@@ -67,11 +69,22 @@ class PrivateRedis:
     async def supervise(self) -> None:
         while True:
             await asyncio.sleep(_CHECK_SECONDS)
-            if not self._watcher.is_alive():
+            if self._watcher.is_alive():
+                await asyncio.to_thread(self.pace_rewrites)
+            else:
                 extra = {"status": self._child.returncode}
                 log.warning("starting redis-server again", exc_info=self._outage, extra=extra)
                 if not await asyncio.to_thread(self._start):
                     await asyncio.sleep(_RETRY_SECONDS)
+
+    def pace_rewrites(self) -> None:
+        """Has the append-only file rewritten only once it is twice as large as the data in memory.
+
+        Redis would do it each time the file doubles, which in a growing pool frees nothing and slows it.
+        """
+        with suppress(redis.RedisError), redis.Redis.from_url(self.url, socket_timeout=5) as client:
+            memory: Any = client.info("memory")
+            client.config_set("auto-aof-rewrite-min-size", max(2 * memory["used_memory"], _SMALL_LOG_BYTES))
 
     def _explain_outage(self) -> WeisegError | None:
         # A caller may notice the exit before the watcher has.
