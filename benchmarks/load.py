@@ -10,6 +10,7 @@ from itertools import cycle, islice
 
 import grpc
 import numpy as np
+import psutil
 
 from benchmarks import common
 from benchmarks.common import in_calls, parser_with_model
@@ -109,17 +110,25 @@ async def main():
     parser.add_argument(
         "--memory", action="store_true", help="memory over a million calls, which takes minutes"
     )
+    parser.add_argument(
+        "--apart", action="store_true", help="one core for the server, and the rest for the client"
+    )
     options = parser.parse_args()
-    posts = common.posts(options.data, 50_000)
+    posts, cores = common.posts(options.data, 50_000), psutil.Process().cpu_affinity()
+    if options.apart:
+        psutil.Process().cpu_affinity(cores[:1])  # the server inherits it
     with (
         tempfile.TemporaryDirectory() as folder,
         Server(folder, "segmenter", "--model", options.model) as server,
     ):
+        if options.apart:
+            psutil.Process().cpu_affinity(cores[1:])
         async with grpc.aio.insecure_channel(server.address) as channel:
             send = channel.unary_unary("/weiseg.v1.SegmenterService/Segment")
             await (
                 report_memory(send, posts, server.process.pid) if options.memory else report_load(send, posts)
             )
+        print(f"\nThe server's memory at the end: {resident_mib(server.process.pid) * 2**20 / 1e6:.0f} MB")
 
 
 if __name__ == "__main__":

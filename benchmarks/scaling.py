@@ -36,7 +36,7 @@ from weiseg.selection.settings import Settings
 from weiseg_trainer.learning.counts import count_strings
 from weiseg_trainer.learning.raw import RawText
 
-SCALES = (1, 10)
+SCALES, POOL_ROUNDS = (1, 10), 3
 PIECE = 4
 COMMANDS = [
     ["segment", "--jobs", "1"],
@@ -132,15 +132,13 @@ def pool(data, folder, stock_redis=False):
         [text for text in posts(data) if 10 < len(text) < 30 and text.isalpha()],
     )
     columns = []
-    for scale in SCALES:
+    for scale in SCALES * POOL_ROUNDS:
         size = scale * Settings.capacity
         texts = [chance.choice(usable)[:9] + chance.choice(usable)[-9:] for _ in range(size)]
         with ExitStack() as stack:
-            url = (
-                ["--redis", stack.enter_context(Redis(folder / f"redis-{scale}")).url] if stock_redis else []
-            )
-            home = folder / f"selector-{scale}-{stock_redis}"
-            server = stack.enter_context(Server(home, "selector", *url, "--page-port", 0))
+            home = Path(stack.enter_context(tempfile.TemporaryDirectory(dir=folder)))
+            url = ["--redis", stack.enter_context(Redis(home / "redis")).url] if stock_redis else []
+            server = stack.enter_context(Server(home / "selector", "selector", *url, "--page-port", 0))
             client = stack.enter_context(SelectorClient(server.address, timeout=None))
             client.create_pool("timed", Settings(capacity=size))
             steps = (
@@ -162,7 +160,7 @@ def pool(data, folder, stock_redis=False):
         "`DiscoverWords`, the first call",
         "`DeletePosts`, one text",
     )
-    return map(row, names, zip(*columns, strict=True))
+    return map(row, names, np.median(np.reshape(columns, (POOL_ROUNDS, len(SCALES), -1)), axis=0).T)
 
 
 def stock_redis(data, folder):
