@@ -10,7 +10,7 @@ from weiseg.evaluation import evaluate
 from weiseg.selection.items import Post
 from weiseg.selection.local import LocalPool
 from weiseg.selection.settings import Budget, Settings
-from weiseg.wire import columns
+from weiseg.wire import lines, numbers
 
 POSTS = ["云顶雾芽的新品今天上市了，排队的人真不少", "我觉得云顶雾芽比隔壁那家好喝", "周末再去买一杯云顶雾芽"]
 
@@ -19,7 +19,8 @@ def main() -> None:
     segmenter = Segmenter.load()
     segmenter.warm_up()
     segmenter.scan(POSTS)
-    columns.warm_up()
+    lines.warm_up()
+    numbers.warm_up()
     evaluate(segmenter, [Sentence.from_words(segmenter.cut(POSTS[0]))])
     for settings in (Settings(), Settings(quick=True), Settings(strategy="avgmax", scorer="crf")):
         pool = LocalPool(segmenter, settings)

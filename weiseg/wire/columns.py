@@ -10,10 +10,8 @@ import orjson
 from google.protobuf.message import Message
 from numpy.typing import NDArray
 
-from weiseg.decoding.output import NEWLINE
-from weiseg.kernels.arrays import Bytes, Ints
-from weiseg.kernels.compiling import brief_kernel
 from weiseg.wire.lines import Lines
+from weiseg.wire.numbers import varints
 
 _FEW_ROWS = 128
 """Below this, a kernel's call costs more than protobuf takes for the numbers."""
@@ -72,31 +70,4 @@ def _packed(column: NDArray[Any]) -> bytes:
     """A packed repeated field's content."""
     if column.dtype.kind == "f":
         return column.astype("<f4", copy=False).tobytes()
-    return _varints(np.ascontiguousarray(column, np.int32)).tobytes()
-
-
-@brief_kernel
-def _varints(numbers: Ints) -> Bytes:
-    """A varint has seven bits a byte, and the top bit says "more"."""
-    written, size = np.empty(5 * len(numbers), np.uint8), 0
-    for number in numbers:
-        while number > 0x7F:
-            written[size] = number & 0x7F | 0x80
-            number, size = number >> 7, size + 1
-        written[size] = number
-        size += 1
-    return written[:size]
-
-
-@brief_kernel
-def sizes_between(bounds: Ints) -> Ints:
-    sizes = np.empty(len(bounds) - 1, np.int32)
-    for row in range(len(sizes)):
-        sizes[row] = bounds[row + 1] - bounds[row]
-    return sizes
-
-
-def warm_up() -> None:
-    """Loads the kernels, so that no call waits for them."""
-    _packed(sizes_between(np.zeros(2, np.int32)))
-    Lines(np.array([NEWLINE], np.uint32)).as_field(1)
+    return varints(np.ascontiguousarray(column, np.int32)).tobytes()

@@ -31,6 +31,11 @@ class Lines:
         return starts
 
 
+def warm_up() -> None:
+    """Loads the kernel, so that no call waits for it."""
+    Lines(np.array([NEWLINE], np.uint32)).as_field(1)
+
+
 @kernel
 def _as_field(codes: Codes, tag: int) -> Bytes:
     """For each line, the tag, its size as a varint, and its UTF-8."""

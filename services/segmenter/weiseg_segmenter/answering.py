@@ -11,8 +11,9 @@ from prometheus_client import Counter
 from weiseg.data.tokens import Offsets
 from weiseg.segmenter import Segmenter
 from weiseg.v1.segmenter_pb2 import TOKEN_KIND_MARKUP, TOKEN_KIND_PUNCTUATION, SegmentResponse
-from weiseg.wire.columns import Columns, sizes_between
+from weiseg.wire.columns import Columns
 from weiseg.wire.lines import Lines
+from weiseg.wire.numbers import sizes_between
 
 _UNITS = Counter("weiseg_segmenter_units", "Units of text that were segmented")
 _LSTM_UNITS = Counter("weiseg_segmenter_lstm_units", "Units of text that the LSTM read")

@@ -7,7 +7,7 @@ from weiseg.errors import WeisegError
 from weiseg.model.bundle import SHIPPED, Bundle
 from weiseg.segmenter import Segmenter
 from weiseg.serving.follower import Follower, report_model
-from weiseg.wire import columns
+from weiseg.wire import lines, numbers
 
 
 class Models:
@@ -76,5 +76,6 @@ class Models:
     def _warm(self, bundle: Bundle) -> Segmenter:
         segmenter = Segmenter(bundle, self._threads).with_options(lstm_everywhere=self._lstm_everywhere)
         segmenter.warm_up()
-        columns.warm_up()
+        lines.warm_up()
+        numbers.warm_up()
         return segmenter
