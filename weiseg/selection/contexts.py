@@ -6,6 +6,7 @@ from typing import Self
 import numpy as np
 
 from weiseg.kernels.arrays import Doubles, Floats, Keys
+from weiseg.kernels.compiling import kernel
 from weiseg.kernels.keytable import distinct, find_all, key_table
 from weiseg.selection.candidates import Candidates
 
@@ -14,7 +15,7 @@ PLACES = 64
 """A context's weight counts only in this many places, its most doubtful. Labelling a frequent context then
 lowers few scores, so a selection reads as little of a large pool as of a small one."""
 _PARTS = 16
-"""A pool's contexts are summed in this many parts, so that a large pool's still fit the CPU's cache."""
+"""A pool's contexts are summed in this many parts, one at a time, which takes little memory and cache."""
 
 
 class ContextTable:
@@ -35,17 +36,10 @@ class ContextTable:
 
         Under the complement of a frequent context's key is the least doubt among its best `PLACES`.
         """
-        parts: list[list[tuple[Keys, Floats]]] = [[] for _ in range(_PARTS)]
-        for samples in pool:
-            part_of = samples.contexts.astype(np.uint8) % np.uint8(_PARTS)
-            order = np.argsort(part_of, kind="stable")
-            ends = np.cumsum(np.bincount(part_of, minlength=_PARTS))[:-1]
-            columns = (np.split(column[order], ends) for column in (samples.contexts, samples.uncertainties))
-            for part, *piece in zip(parts, *columns, strict=True):
-                part.append((piece[0], piece[1]))
-        if not parts[0]:
+        if not (batches := [(samples.contexts, samples.uncertainties) for samples in pool]):
             return cls.of({})
-        sums = (_sum_recurring(*map(np.concatenate, zip(*part, strict=True))) for part in parts)
+        parts = (zip(*(_in_part(*batch, part) for batch in batches), strict=True) for part in range(_PARTS))
+        sums = (_sum_recurring(*map(np.concatenate, columns)) for columns in parts)
         return cls(*map(np.concatenate, zip(*sums, strict=True)))
 
     def weights(self, samples: Candidates) -> Doubles:
@@ -57,6 +51,16 @@ class ContextTable:
         if not len(self.contexts):
             return np.zeros(len(contexts))
         return self._values[find_all(self._slots, contexts)]
+
+
+@kernel
+def _in_part(contexts: Keys, doubts: Floats, part: int) -> tuple[Keys, Floats]:
+    own_contexts, own_doubts, count = np.empty_like(contexts), np.empty_like(doubts), 0
+    for gap in range(len(contexts)):
+        # Written whether or not it belongs: the branch would be unpredictable.
+        own_contexts[np.uint64(count)], own_doubts[np.uint64(count)] = contexts[gap], doubts[gap]
+        count += contexts[gap] % np.uint64(_PARTS) == np.uint64(part)
+    return own_contexts[:count].copy(), own_doubts[:count].copy()
 
 
 def _sum_recurring(contexts: Keys, doubts: Floats) -> tuple[Keys, Doubles]:

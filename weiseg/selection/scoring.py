@@ -66,6 +66,18 @@ class SampleScorer:
     def score(self, samples: Candidates, counts: Doubles) -> Doubles:
         return strategies.score(samples, counts, self.totals.weights(samples), self.settings)
 
+    def only_for_scoring(self, samples: Candidates) -> Candidates:
+        """Frees the columns that `score` does not read. They take nearly half of a pool's memory."""
+        is_read = {
+            "counted": False,
+            "offsets": self.settings.count == "seen",
+            "cut_probabilities": self.settings.quick,
+        }
+        unread = {name: getattr(samples, name) for name, read in is_read.items() if not read}
+        return samples._replace(
+            **{name: np.broadcast_to(np.zeros(1, one.dtype), one.shape) for name, one in unread.items()}
+        )
+
     def split(self, posts: Sequence[str]) -> tuple[Pieces, Counter[str]]:
         """The samples of the posts, and how many each filter left out."""
         return split_posts(posts, self.language, clauses=strategies.is_weighted(self.settings))

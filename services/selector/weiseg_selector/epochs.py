@@ -103,7 +103,7 @@ def _rescore(pool: Pool, locks: Locks) -> None:
 
     waiting = map(analyse, one_ahead(map(store.records, _waiting_ids(store))))
     if is_weighted(pool.settings):
-        batches = _each_once(list(waiting))
+        batches = _each_once([(scorer.only_for_scoring(samples), seen) for samples, seen in waiting])
         scorer = scorer.weighed_on([samples for samples, _ in batches])
         write(batches)
     for batch in chain(waiting, map(analyse, map(store.records, _late_ids(store)))):
