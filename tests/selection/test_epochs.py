@@ -64,7 +64,7 @@ def test_drifted_weights_start_an_epoch_whose_counts_are_what_is_leased_or_label
     client.submit([accept(picks[0])], pool)
     client.release([picks[2].id], pool)
     client.release([picks[3].id], pool, release="reject")
-    assert stored(pool)["counted"].keys() == counted.keys() - {picks[2].id.encode()}
+    assert stored(pool)["counted"] == {key: counted[key] for key in counted.keys() - {picks[2].id.encode()}}
 
     list(client.ingest(make_posts(600, seed=1), pool))
     client.select(1, pool, preview=True)

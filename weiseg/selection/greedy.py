@@ -1,7 +1,7 @@
 """The exact greedy choice, made lazily.
 
-Counts only rise, so a score that was stored earlier is an upper bound. The best sample is scored again
-and accepted if it still leads. Most of a pool is never read.
+A pick only raises counts, so a score that was stored earlier is an upper bound. The best sample is scored
+again and accepted if it still leads. Most of a pool is never read.
 """
 
 import heapq
@@ -34,7 +34,7 @@ class Page(NamedTuple):
     counts: Doubles
     """d^t(c) of each gap before this selection."""
     already_counted: Container[int] = ()
-    """Samples that were picked before and came back."""
+    """Samples that add to no count when they are picked."""
 
 
 @dataclass

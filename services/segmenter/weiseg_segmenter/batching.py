@@ -61,7 +61,7 @@ class Batcher:
 
     def check_room(self, seconds_left: float | None) -> None:
         """Comes before a call's texts are even decoded, so that refusing takes little from serving."""
-        if self.backlog.is_full():  # the door saw neither a stream's batches nor what came since
+        if self.backlog.is_full():  # the gate checks no batch of a stream, and a call may have waited since
             raise OverloadedError(self.backlog.refusal)
         waiting = self._waiting_size()
         # Work that is done too late is wasted, and under overload soon all of it would be.

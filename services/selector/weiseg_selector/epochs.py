@@ -3,7 +3,7 @@
 import logging
 import math
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from itertools import chain, compress
 
@@ -111,7 +111,7 @@ def _rescore(pool: Pool, locks: Locks) -> None:
 
     with locked(store) as pool_lock:
         commit = Commit(store, {**locks, **pool_lock})
-        leases.uncount(store, commit, list(_not_in_use(store, given_up)))
+        leases.uncount(store, commit, list(given_up - _leased_or_labelled(store, given_up)))
         # Those that came back meanwhile were scored against counts that they have since taken back.
         commit.set_scores("next", dict.fromkeys(in_use, math.inf), "XX")
         commit.step("SWAP", "")
@@ -156,21 +156,21 @@ def _discard_next(store: Store, locks: Locks) -> None:
     commit.apply(freeing=True)
 
 
-def _counts_of_next_epoch(pool: Pool) -> tuple[dict[int, bytes], set[int], ContextTable]:
-    """What picks that are no longer leased or labelled have counted; the other picks; and their counts."""
+def _counts_of_next_epoch(pool: Pool) -> tuple[set[int], set[int], ContextTable]:
+    """The picks that are no longer leased or labelled, those that are, and the counts of the latter."""
     if pool.settings.count == "seen":
-        return {}, set(), ContextTable.of({})
+        return set(), set(), ContextTable.of({})
     # In this order, a pick in between can only make the result too low, which is safe.
     counts = Counter(pool.all_counts())
     counted = {parse_id(key): some for piece in pool.store.scan("counted") for key, some in piece.items()}
-    given_up = _not_in_use(pool.store, counted)
-    counts -= Counter(unpack_contexts(given_up.values()))
-    return given_up, counted.keys() - given_up.keys(), ContextTable.of(counts)
+    in_use = _leased_or_labelled(pool.store, counted)
+    given_up = counted.keys() - in_use
+    counts -= Counter(unpack_contexts(counted[key] for key in given_up))
+    return given_up, in_use, ContextTable.of(counts)
 
 
-def _not_in_use(store: Store, counted: dict[int, bytes]) -> dict[int, bytes]:
-    in_use = store.members("leases", list(counted)) | store.members("labelled", list(counted))
-    return {key: contexts for key, contexts in counted.items() if key not in in_use}
+def _leased_or_labelled(store: Store, ids: Collection[int]) -> set[int]:
+    return store.members("leases", list(ids)) | store.members("labelled", list(ids))
 
 
 def _waiting_ids(store: Store) -> Iterator[list[int]]:

@@ -34,6 +34,7 @@ def gather_evidence(
     dev: Sequence[Sentence],
     unseen_posts: Sequence[str],
     rolled_back_id: str,
+    unlearns: bool,
 ) -> Evidence:
     """`diff` is of the served model and the new one. Training must not have read `unseen_posts`."""
     new, served, base, rolled_back = models
@@ -48,6 +49,7 @@ def gather_evidence(
         crf_loss=crf_loss(served, new, texts),
         rolled_back_id=rolled_back_id,
         test_against_rolled_back=compare_scores(rolled_back, new, test) if rolled_back else None,
+        unlearns=unlearns,
     )
 
 

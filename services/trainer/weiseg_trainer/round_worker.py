@@ -74,7 +74,8 @@ def run_round(spec: RoundSpec, folder: Path, report: Report) -> Round:
         dev=(dev or example)[:_MAX_DEV_SENTENCES],
         unseen_posts=unseen,
         rolled_back_id=spec.rolled_back_id,
-    )._replace(unlearns=labels.lack_some_of(spec.served_round))
+        unlearns=labels.lack_some_of(spec.served_round),
+    )
     newest = Timestamp()
     newest.FromNanoseconds(max(labels.times))
     from_base = compare_scores(models.base, models.new, labels.test)
